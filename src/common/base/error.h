@@ -1,0 +1,39 @@
+/* This thread's latest failure. The code that first understands a failure describes it; callers
+ * only pass the status on. */
+#ifndef WR_BASE_ERROR_H
+#define WR_BASE_ERROR_H
+
+#include "common/base/macros.h"
+
+#include <stdatomic.h>
+
+/* Sets the message to "<public call>: <text>", of any length. */
+WR_COLD void wr_error_set(weir_status status, int native, const char *format, ...) WR_PRINTF(3, 4);
+
+/* Macros, so that compilers and analysers see that the result is `status`. */
+#define wr_fail(status, ...) (wr_error_set((status), 0, __VA_ARGS__), (status))
+#define wr_fail_native(status, native, ...)                                                        \
+    (wr_error_set((status), (native), __VA_ARGS__), (status))
+#define wr_fail_memory(what) wr_fail(WEIR_ERR_OUT_OF_MEMORY, "no host memory left for %s", (what))
+
+/* Puts "<text>: " before the latest failure's cause, such as the index of a batch item. */
+WR_COLD void wr_error_prefix(const char *format, ...) WR_PRINTF(1, 2);
+
+/* The latest message without the name of the public call. */
+const char *wr_error_cause(void);
+
+/* Between these two calls failures leave the message alone: for clean-up after a failure, and for
+ * attempts whose failure the caller absorbs. They nest. */
+void wr_error_mute(void);
+void wr_error_unmute(void);
+
+/* Set by the first WEIR_ERR_DEVICE_FAULT, and cleared by weir_shutdown. */
+extern atomic_bool wr_device_faulted;
+
+#define WR_REQUIRE(pointer)                                                                        \
+    do {                                                                                           \
+        if (WR_UNLIKELY((pointer) == NULL))                                                        \
+            return wr_fail(WEIR_ERR_INVALID_VALUE, "`%s` is NULL", #pointer);                      \
+    } while (0)
+
+#endif

@@ -1,0 +1,45 @@
+/* What weir keeps for each thread, and the threads that it starts. */
+#ifndef WR_BASE_THREAD_H
+#define WR_BASE_THREAD_H
+
+#include "common/base/macros.h"
+
+#include <pthread.h>
+
+/* Kept small: it takes static TLS, of which a library opened by dlopen gets little. */
+typedef struct wr_thread {
+    const char *call; /* the public function in progress */
+    void *call_site;  /* the address that it returns to */
+    uint64_t id;      /* never reused; 0 until wr_thread_id() */
+    struct wr_failure *failure;
+    uint8_t muted;
+    bool in_callback;
+    bool in_deferred;
+    bool failure_lost; /* there was no memory for the latest message */
+} wr_thread;
+
+#define WR_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+extern WR_THREAD_LOCAL wr_thread wr_self;
+
+uint64_t wr_thread_assign_id(void);
+
+static inline uint64_t wr_thread_id(void)
+{
+    return WR_LIKELY(wr_self.id != 0) ? wr_self.id : wr_thread_assign_id();
+}
+
+/* Starts a joinable thread with asynchronous signals blocked, so that the program's handlers run
+ * on its own threads. `name` has at most 15 characters. */
+weir_status wr_thread_start(const char *name, void *(*body)(void *), void *data, pthread_t *thread);
+
+/* The CPUs in this thread's affinity mask; at least 1. */
+unsigned wr_cpu_count(void);
+
+uint64_t wr_clock_ns(void); /* monotonic */
+void wr_sleep_ns(uint64_t nanoseconds);
+
+/* One step of a polling loop, whose `*round` starts at 0: spins, then yields, then sleeps. */
+void wr_backoff(unsigned *round);
+
+#endif

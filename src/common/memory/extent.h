@@ -1,0 +1,40 @@
+/* What an address belongs to (R8), and the rule for ranges (R6). */
+#ifndef WR_MEMORY_EXTENT_H
+#define WR_MEMORY_EXTENT_H
+
+#include "common/base/macros.h"
+
+typedef enum wr_origin {
+    WR_ORIGIN_NONE, /* pageable */
+    WR_ORIGIN_MALLOC,
+    WR_ORIGIN_POOL,
+    WR_ORIGIN_POOL_GAP, /* pool bytes that are not allocated; no base or size */
+    WR_ORIGIN_REGISTERED,
+    WR_ORIGIN_GLOBAL,
+    WR_ORIGIN_VENDOR /* another library's */
+} wr_origin;
+
+typedef struct wr_extent {
+    char *base;
+    size_t size;
+    char *device_base; /* where kernels reach `base`; NULL if they cannot */
+    weir_memory kind;
+    int device; /* that allocated or registered it, even if pinned; WEIR_HOST if pageable */
+    wr_origin origin;
+} wr_extent;
+
+/* From weir's own index alone: no lock, no shared write, no vendor call, any thread. */
+bool wr_extent_find(const void *ptr, wr_extent *extent);
+/* Any address: asks the vendor about those that are not weir's. */
+weir_status wr_extent_classify(const void *ptr, wr_extent *extent);
+/* Classifies a range of `span` > 0 bytes. Refuses NULL, pool gaps, and a range that wraps round or
+ * leaves its allocation. `what` names it in the message: "dst". */
+weir_status wr_extent_check(const char *what, const void *ptr, size_t span, wr_extent *extent);
+
+/* For memory that weir knows but did not allocate, such as module globals. `add` gives
+ * WEIR_ERR_OVERLAP if a byte is known already. Both tell the watcher. */
+weir_status wr_extent_add(const wr_extent *extent);
+/* False unless an extent of that origin starts at `base`. */
+bool wr_extent_remove(const void *base, wr_origin origin);
+
+#endif

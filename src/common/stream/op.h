@@ -1,0 +1,61 @@
+/* The one path that all enqueued work takes. A public call checks its arguments, finds its stream
+ * with wr_stream_find_for_work, describes the work and submits it. Empty work is never submitted.
+ */
+#ifndef WR_STREAM_OP_H
+#define WR_STREAM_OP_H
+
+#include "common/kernel/ops.h"
+#include "common/memory/extent.h"
+#include "common/stream/event.h"
+#include "common/stream/stream.h"
+
+typedef enum wr_op_kind {
+    WR_OP_COPY,
+    WR_OP_FILL,
+    WR_OP_PREFETCH,
+    WR_OP_LAUNCH,
+    WR_OP_CALLBACK,
+    WR_OP_RECORD,
+    WR_OP_WAIT_EVENT,
+    WR_OP_WAIT_STREAM,
+    WR_OP_DEFER,
+    WR_OP_ALLOC,
+    WR_OP_FREE
+} wr_op_kind;
+
+/* Embed it as the first member of a struct that holds whatever else `run` needs. Everything that it
+ * points to lives only for the call. */
+typedef struct wr_op {
+    wr_op_kind kind;
+    /* Gives the work to the backend, in as many steps as it takes. It may call wr_stream_drain and
+     * the staging functions, but not wr_submit. */
+    weir_status (*run)(struct wr_op *op, wr_stream *stream);
+    const char *route; /* a string constant for the trace, or NULL; `run` may set it */
+    size_t bytes;
+    /* The call promises that the work is complete when it returns (a pageable destination), so the
+     * program may rely on that. Set before submitting. */
+    bool completes;
+
+    union {
+        /* As the caller gave them, so some may be empty; exactly one list is set. A fill has no
+         * `src`. Pageable memory is touched during the call, and all other memory by the stream. */
+        struct {
+            const weir_copy *flat;
+            const weir_copy3d *boxes;
+            size_t count;
+        } copy;
+        struct {
+            const char *name;
+            wr_launch *launch; /* the watcher may set its observer */
+        } kernel;
+        wr_event *event;
+        wr_stream *other;
+        void *deferred_watch; /* the watcher sets it before `run`, for its `deferred_due` */
+        wr_extent memory;     /* an allocation's is set by `run` */
+    };
+} wr_op;
+
+/* Applies ownership and the null-stream rule, shows the work to the watcher, and runs it. */
+weir_status wr_submit(wr_stream *stream, wr_op *op);
+
+#endif

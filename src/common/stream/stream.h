@@ -1,0 +1,77 @@
+/* Streams, as the rest of src/common sees them. */
+#ifndef WR_STREAM_STREAM_H
+#define WR_STREAM_STREAM_H
+
+#include "common/base/handle.h"
+#include "common/base/list.h"
+#include "common/runtime/device.h"
+
+/* A stream's place in the null-stream rule. A wrapper of the null stream is WR_ORDER_NULL too. */
+typedef enum wr_order { WR_ORDER_NULL, WR_ORDER_BLOCKING, WR_ORDER_NONBLOCKING } wr_order;
+
+typedef enum wr_role {
+    WR_ROLE_CREATED,
+    WR_ROLE_WRAPPED, /* `native` is borrowed, and may be another wr_stream's */
+    WR_ROLE_NULL,
+    WR_ROLE_PER_THREAD,
+    WR_ROLE_TRANSFER,
+    WR_ROLE_QUEUE
+} wr_role;
+
+enum { WR_SHARED = 0, WR_POOLS_PER_DEVICE = 3 };
+
+/* How far the stream's work is known to have got; see stream/progress.h. */
+typedef struct wr_progress {
+    _Atomic(uint64_t) wanted, issued, placed, reached;
+    pthread_mutex_t lock;
+    struct wr_mark *oldest, *newest;
+    unsigned pending;
+} wr_progress;
+
+typedef struct wr_stream {
+    _Alignas(WR_CACHE_LINE) wr_slot slot;
+    wr_device *device;
+    void *native; /* given to a later stream once this one has ended and is idle */
+    wr_order order;
+    wr_role role;
+    unsigned flags;
+    _Atomic(uint64_t) owner; /* a thread's id, or WR_SHARED */
+    wr_progress progress;
+    void *watch; /* the watcher's own; NULL at first */
+    struct wr_pool_cache *pool_caches[WR_POOLS_PER_DEVICE];
+
+    /* The rest is private to src/common/stream. */
+    atomic_uint references;
+    struct wr_mark *link; /* recorded again for each stream that waits for this one */
+    wr_list in_device, in_draining, in_deferring, in_unjoined;
+    wr_list deferred, bindings;
+    atomic_bool has_deferred, unjoined;
+    _Atomic(uint64_t) null_work_seen;
+    uint64_t last_ticket;
+    struct wr_stream *next_parked;
+} wr_stream;
+
+extern wr_handles wr_stream_handles;
+
+/* NULL stands for the current device's null stream, which this opens. */
+weir_status wr_stream_find(weir_stream handle, wr_stream **stream);
+/* The same, for a call that will enqueue: refuses an exclusive stream that is not this thread's. */
+weir_status wr_stream_find_for_work(weir_stream handle, wr_stream **stream);
+
+/* Waits for the stream's work, for use inside a call: no deferred function runs, and the watcher
+ * does not count it as a wait that the program asked for. */
+weir_status wr_stream_drain(wr_stream *stream);
+/* A wait that the program asked for, as in a call without `_async`. No deferred function runs. */
+weir_status wr_stream_finish(wr_stream *stream);
+/* The same for a whole device, as in weir_free and weir_module_unload. */
+weir_status wr_device_finish(wr_device *device);
+
+/* Keeps a stream's object and native stream from being reused. Fails if it is already going. */
+static inline bool wr_stream_try_retain(wr_stream *stream)
+{
+    return wr_try_retain(&stream->references);
+}
+
+void wr_stream_release(wr_stream *stream);
+
+#endif

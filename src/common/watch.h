@@ -1,0 +1,57 @@
+/* The points at which the race checker and the trace see the program. Each costs one branch when
+ * both are off. They are called on the program's thread with none of weir's locks held, and
+ * `wr_self` names the public call and its site. */
+#ifndef WR_WATCH_H
+#define WR_WATCH_H
+
+#include "common/stream/op.h"
+
+/* What the host waits for or asks about; one member is set. A stream may be the null stream. */
+typedef struct wr_wait {
+    wr_stream *stream;
+    wr_event *event;
+    wr_device *device;
+    bool blocks; /* false for a query */
+} wr_wait;
+
+typedef struct wr_watcher {
+    /* Calls op->run, unless it refuses the work. */
+    weir_status (*submit)(wr_stream *stream, wr_op *op);
+
+    /* Around each wait and query that the program asked for. `done` says that all the work that
+     * was enqueued before `wait_begin` has finished. */
+    void *(*wait_begin)(const wr_wait *wait);
+    void (*wait_end)(const wr_wait *wait, void *token, bool done);
+    /* Just before a deferred function runs: the host now knows that its work is done. */
+    void (*deferred_due)(void *deferred_watch);
+
+    /* Streams that existed before the watcher was set do not occur. A stream's work is done when
+     * it ends, though the program may not know that. */
+    void (*stream_began)(wr_stream *stream);
+    void (*stream_named)(wr_stream *stream, const char *name);
+    void (*stream_ended)(wr_stream *stream);
+    void (*event_ended)(wr_event *event);
+
+    /* Memory that comes and goes outside a stream; the rest are WR_OP_ALLOC and WR_OP_FREE.
+     * weir_free has waited for the memory's own device by then, and has not yet released it. */
+    void (*memory_began)(const wr_extent *extent);
+    void (*memory_ended)(const wr_extent *extent);
+    /* A call was refused because `ptr` is in a pool but not allocated. */
+    void (*gap_used)(const void *ptr, size_t size);
+} wr_watcher;
+
+/* Set by wr_watch_part's `start` and cleared by its `stop`; every entry is filled. */
+extern const wr_watcher *wr_watching;
+
+static inline void *wr_watch_wait_begin(const wr_wait *wait)
+{
+    return WR_UNLIKELY(wr_watching != NULL) ? wr_watching->wait_begin(wait) : NULL;
+}
+
+static inline void wr_watch_wait_end(const wr_wait *wait, void *token, bool done)
+{
+    if (WR_UNLIKELY(wr_watching != NULL))
+        wr_watching->wait_end(wait, token, done);
+}
+
+#endif

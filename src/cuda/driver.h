@@ -1,0 +1,78 @@
+/* The CUDA driver's entry points, and the one way to call them. */
+#ifndef WR_CUDA_DRIVER_H
+#define WR_CUDA_DRIVER_H
+
+#include "common/backend.h"
+#include "common/base/loader.h"
+
+#include <cuda.h>
+
+/* Newer headers bind these two names to symbols that a CUDA 12.0 driver lacks. */
+#undef cuEventElapsedTime
+#undef cuMemPrefetchAsync
+typedef CUresult wr_cuda_elapsed(float *milliseconds, CUevent start, CUevent stop);
+typedef CUresult wr_cuda_prefetch(CUdeviceptr ptr, size_t size, CUdevice to, CUstream stream);
+
+/* clang-format off */
+#define WR_CUDA_SYMBOLS(X)                                                                         \
+    X(cuInit) X(cuGetErrorName) X(cuGetErrorString)                                                \
+    X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetAttribute) X(cuDeviceGetName)                  \
+    X(cuDeviceGetPCIBusId) X(cuDeviceGetUuid) X(cuDeviceCanAccessPeer)                             \
+    X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease)                                       \
+    X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuCtxGetId)     \
+    X(cuCtxGetDevice) X(cuCtxSynchronize) X(cuCtxGetLimit) X(cuCtxSetLimit)                        \
+    X(cuCtxGetStreamPriorityRange) X(cuCtxEnablePeerAccess)                                        \
+    X(cuStreamCreateWithPriority) X(cuStreamDestroy) X(cuStreamGetFlags) X(cuStreamGetCtx)         \
+    X(cuStreamSynchronize) X(cuStreamQuery) X(cuStreamWaitEvent) X(cuLaunchHostFunc)               \
+    X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventSynchronize) X(cuEventQuery)      \
+    X(cuMemGetInfo) X(cuMemAlloc) X(cuMemAllocManaged) X(cuMemHostAlloc) X(cuMemFree)              \
+    X(cuMemFreeHost) X(cuMemHostRegister) X(cuMemHostUnregister) X(cuMemHostGetDevicePointer)      \
+    X(cuPointerGetAttributes)                                                                      \
+    X(cuMemcpyAsync) X(cuMemcpy2DAsync) X(cuMemcpy3DAsync) X(cuMemsetD8Async) X(cuMemsetD2D8Async) \
+    X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal)            \
+    X(cuLinkCreate) X(cuLinkAddData) X(cuLinkComplete) X(cuLinkDestroy)                            \
+    X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuOccupancyMaxActiveBlocksPerMultiprocessor)     \
+    X(cuLaunchKernel)
+/* clang-format on */
+
+typedef struct wr_cuda_driver {
+    WR_CUDA_SYMBOLS(WR_SYMBOL_FIELD)
+    wr_cuda_elapsed *cuEventElapsedTime;
+    wr_cuda_prefetch *cuMemPrefetchAsync;
+} wr_cuda_driver;
+
+extern wr_cuda_driver wr_cuda;
+
+weir_status wr_cuda_load(void);
+void wr_cuda_describe(char *text, size_t size);
+
+/* Describes a failure of the driver's `function`, and returns the status that it maps to. */
+WR_COLD weir_status wr_cuda_fail(CUresult result, const char *function);
+
+static inline weir_status wr_cuda_status(CUresult result, const char *function)
+{
+    return WR_LIKELY(result == CUDA_SUCCESS) ? WEIR_OK : wr_cuda_fail(result, function);
+}
+
+/* Makes the device's context current. `*switched` tells wr_cuda_leave whether to undo that. */
+weir_status wr_cuda_enter(int device, bool *switched);
+void wr_cuda_leave(bool switched);
+
+/* A driver call that needs no context, or that is made between enter and leave. */
+#define WR_CUDA(function, ...) wr_cuda_status(wr_cuda.function(__VA_ARGS__), #function)
+
+/* A status-valued expression, evaluated with the device's context current. */
+#define WR_CUDA_ON(device, work)                                                                   \
+    __extension__({                                                                                \
+        bool switched = false;                                                                     \
+        weir_status outcome = wr_cuda_enter((device), &switched);                                  \
+        if (WR_LIKELY(outcome == WEIR_OK)) {                                                       \
+            outcome = (work);                                                                      \
+            wr_cuda_leave(switched);                                                               \
+        }                                                                                          \
+        outcome;                                                                                   \
+    })
+
+extern const struct wr_kernel_ops wr_cuda_kernels;
+
+#endif
