@@ -1,0 +1,1 @@
+libweir_core_la_SOURCES += src/common/watch/checking.h
