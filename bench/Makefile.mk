@@ -1,0 +1,5 @@
+# A benchmark joins bench_programs and sets NAME_LDADD = $(bench_ldadd).
+EXTRA_LTLIBRARIES += bench/libharness.la
+bench_libharness_la_SOURCES = bench/harness.c bench/harness.h bench/team.c
+bench_libharness_la_LIBADD = tests/libsupport.la
+bench_ldadd = bench/libharness.la libweir.la

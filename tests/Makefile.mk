@@ -1,0 +1,44 @@
+# What tests and benchmarks share: random numbers and the vendor's own calls. It needs no Check.
+EXTRA_LTLIBRARIES += tests/libsupport.la
+tests_libsupport_la_SOURCES = \
+	tests/support/random.c \
+	tests/support/random.h \
+	tests/support/vendor.c \
+	tests/support/vendor.h \
+	tests/support/vendor_parts.h
+if WEIR_WITH_CUDA
+tests_libsupport_la_SOURCES += tests/support/vendor_cuda.c tests/support/vendor_nvrtc.c
+else
+if WEIR_HIP_NVIDIA
+tests_libsupport_la_SOURCES += tests/support/vendor_nvrtc.c
+endif
+endif
+if WEIR_WITH_HIP
+tests_libsupport_la_SOURCES += tests/support/vendor_hip.c
+endif
+
+if WEIR_TESTS
+check_PROGRAMS += tests/weir-test tests/weir-unit
+check_LTLIBRARIES += tests/libharness.la
+endif
+
+tests_libharness_la_SOURCES = \
+	tests/support/files.c \
+	tests/support/harness.c \
+	tests/support/harness.h \
+	tests/support/machine.c \
+	tests/support/process.c \
+	tests/support/runner.c \
+	tests/support/runner.h
+tests_libharness_la_CPPFLAGS = $(AM_CPPFLAGS) \
+	-DTEST_SRCDIR='"$(abs_srcdir)"' -DTEST_BUILDDIR='"$(abs_builddir)"'
+tests_libharness_la_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
+tests_libharness_la_LIBADD = tests/libsupport.la
+
+tests_weir_unit_SOURCES += tests/support/unit_main.c
+tests_weir_unit_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
+tests_weir_unit_LDADD = tests/libharness.la libweir_core.la $(CHECK_LIBS) -lm
+
+tests_weir_test_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
+tests_weir_test_LDADD = tests/libharness.la libweir.la $(CHECK_LIBS) -lm
+tests_weir_test_SOURCES += tests/support/main.c

@@ -61,12 +61,12 @@ static const char *path_under(const char *variable, const char *built_in, const 
 
 const char *test_source_path(const char *name)
 {
-    return path_under("WEIR_TEST_SRCDIR", WEIR_TEST_SRCDIR, name);
+    return path_under("WEIR_SRCDIR", TEST_SRCDIR, name);
 }
 
 const char *test_build_path(const char *name)
 {
-    return path_under("WEIR_TEST_BUILDDIR", WEIR_TEST_BUILDDIR, name);
+    return path_under("WEIR_BUILDDIR", TEST_BUILDDIR, name);
 }
 
 const char *test_read_file(const char *path, size_t *size)

@@ -16,7 +16,7 @@
  * WEIR_TEST_JOBS=N         the default of --jobs
  * WEIR_TEST_SEED=N         other random programs than the usual ones
  * WEIR_TEST_DOUBLE=1       the vendor's library is a test double
- * WEIR_TEST_SRCDIR, WEIR_TEST_BUILDDIR  where the two trees are, if they have moved
+ * WEIR_SRCDIR, WEIR_BUILDDIR  the two trees; by default, where they were at the build
  * Check's own CK_FORK=no (for a debugger) and CK_TIMEOUT_MULTIPLIER also work.
  */
 #ifndef WEIR_TESTS_HARNESS_H

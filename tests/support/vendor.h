@@ -1,6 +1,7 @@
 /* The vendor's own calls, for tests that play another library and for benchmarks' baselines: the
  * CUDA driver beside the cuda backend, HIP beside the hip backend. Each is the bare vendor call,
- * on the calling thread's current device, and returns the vendor's code, which is 0 for success.
+ * on the calling thread's current device, and returns the vendor's code: 0 for success, and
+ * VENDOR_UNSUPPORTED if the library lacks the call.
  * Streams, events and kernels are the vendor's handles; a NULL stream is its legacy stream. */
 #ifndef WEIR_TESTS_VENDOR_H
 #define WEIR_TESTS_VENDOR_H
@@ -41,6 +42,9 @@ struct vendor {
     int (*pool_keep_all)(int device); /* sets the release threshold to its maximum */
     int (*pool_alloc)(size_t size, void *stream, void **ptr);
     int (*pool_release)(void *ptr, void *stream);
+    /* Device memory mapped by the virtual-memory calls; `size` is a multiple of 2 MiB. */
+    int (*virtual_alloc)(size_t size, void **ptr);
+    int (*virtual_release)(void *ptr, size_t size);
     int (*host_register)(void *ptr, size_t size);
     int (*host_unregister)(void *ptr);
     /* Asks in one call for what weir_pointer_query answers, and reports the kind. */
