@@ -12,8 +12,9 @@ typedef struct wr_bytes {
 } wr_bytes;
 
 typedef struct wr_compile_job {
-    const char *source; /* as the user gave it, less any byte-order mark */
+    const char *source; /* as the user gave it, less any byte-order mark; lines end in LF */
     const char *name;
+    const char *directory; /* of `name`, or ".": where the source's quoted includes start */
     const char *arch;
     /* -D, -U, -I and -std= with their values attached, and options for the backend's compiler. */
     const char *const *options;
@@ -24,6 +25,8 @@ typedef struct wr_compile_job {
     bool observed; /* a launch may come with an observer */
     /* If set, the compiler reports each file that it read and that `identify` does not cover. */
     weir_status (*depends_on)(void *context, const char *path);
+    /* If set, it receives the log of a compile that succeeded with warnings. */
+    void (*warned)(void *context, const char *log);
     void *context;
 } wr_compile_job;
 
@@ -44,6 +47,11 @@ typedef struct wr_kernel_ops {
     weir_status (*compile)(const wr_compile_job *job, wr_bytes *image);
     /* Checks an image's lengths against `size`, and that it can run on `arch`. */
     weir_status (*check_image)(const void *image, size_t size, const char *arch);
+    /* Optional. The vendor's own header folders, which the compiler searches after those of -I. The
+     * list ends with NULL, and is valid once `identify` has succeeded. */
+    const char *const *(*system_directories)(void);
+    /* Optional, for a `launch` that cannot itself refuse missing arguments. False if in doubt. */
+    bool (*has_parameters)(const void *image, size_t size, const char *kernel);
 
     weir_status (*link)(int device, const char *arch, const weir_image *images, size_t count,
                         wr_bytes *image);
