@@ -1,0 +1,29 @@
+/* Time stepping: forward Euler with a seven-point stencil. */
+#ifndef HEAT3D_SOLVER_H
+#define HEAT3D_SOLVER_H
+
+#include "grid.h"
+#include "halo.h"
+
+/* The time step over the square of the cell width. The scheme is stable up to 1/6. */
+#define DIFFUSION_NUMBER 0.125
+
+struct solver {
+    const struct grid *grid;
+    const struct halo *halo;
+    weir_module module;
+    weir_kernel kernel;
+    weir_stream interior_stream;
+    weir_stream halo_stream;
+    void *now;
+    void *next;
+};
+
+/* `initial` and `result` are host arrays laid out as the grid says. */
+void solver_open(struct solver *solver, const struct halo *halo, const double *initial);
+void solver_close(struct solver *solver, double *result);
+
+/* Collective. Returns when the steps are done on this rank's device. */
+void solver_advance(struct solver *solver, int steps);
+
+#endif
