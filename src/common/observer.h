@@ -5,6 +5,9 @@
 
 #include "common/base/macros.h"
 
+/* Joins WEIR_READ | WEIR_WRITE in the access of an atomic update. Two such updates do not race. */
+enum { WR_ATOMIC = 4 };
+
 /* `count` runs of `width` bytes, `stride` apart. */
 typedef struct wr_touch {
     uintptr_t start;
@@ -12,13 +15,13 @@ typedef struct wr_touch {
 } wr_touch;
 
 typedef struct wr_observer {
-    /* Asked before the first access to each allocation; the kernel's stack, shared memory and
-     * read-only data never come here. True gives the bounds of the allocation that holds the whole
+    /* Asked before the first access to each allocation; the kernel's stack, shared memory, heap
+     * and module never come here. True gives the bounds of the allocation that holds the whole
      * access. False means that the observer has reported it, and it must not be carried out. */
     bool (*admit)(struct wr_observer *self, uintptr_t address, size_t size, unsigned access,
                   uintptr_t *begin, uintptr_t *end);
     /* The exact bytes read or written (WEIR_READ, WEIR_WRITE), in any order, in any number of
-     * calls. No touch leaves its allocation. */
+     * calls. No touch leaves its allocation. The module's variables come too, with no `admit`. */
     void (*touched)(struct wr_observer *self, const wr_touch *touches, size_t count,
                     unsigned access);
     /* The last call for a launch that was enqueued, made before the stream goes on. */
