@@ -32,3 +32,11 @@ uninstall-local: uninstall-function-pages
 dist-hook: dist-function-pages
 clean-local: clean-function-pages
 .PHONY: install-function-pages uninstall-function-pages dist-function-pages clean-function-pages
+
+dist_man_MANS += docs/man/weir.7
+EXTRA_DIST += docs/man/rules.awk
+DISTCLEANFILES += docs/man/weir.7
+
+docs/man/weir.7: docs/rules.md docs/man/rules.awk
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(AWK) -v version=$(VERSION) -f $(srcdir)/docs/man/rules.awk \
+	    $(srcdir)/docs/rules.md >$@.tmp && mv $@.tmp $@
