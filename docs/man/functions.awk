@@ -83,7 +83,7 @@ function put_page(i,    lines, n, k, words, count, w, errors, related) {
     if (!sub(/\.$/, "", lines[1]) || n < 3)
         fail(name[i] ": its comment needs a one-line summary and a description")
     put(".\\\" Generated from the comment in weir's headers.")
-    put(".TH " name[i] " 3 \"\" \"weir " version "\" \"weir Manual\"\n.nh\n.ad l\n.SH NAME")
+    put(".TH " name[i] " 3 \"\" \"weir " version "\" \"weir Manual\"\n.nr HY 0\n.nh\n.ad l\n.SH NAME")
     put(name[i] " \\- " escape(tolower(substr(lines[1], 1, 1)) substr(lines[1], 2)))
     put(".SH LIBRARY\nweir (\\fIlibweir\\fP, \\fI\\-lweir\\fP)\n.SH SYNOPSIS\n.EX")
     put(".B #include <" (kind[i] == "inline" ? "weir/vendor.h" : "weir.h") ">\n.PP")

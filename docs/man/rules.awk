@@ -14,7 +14,7 @@ function prose(text,    done) {
 
 BEGIN {
     print ".\\\" Generated from docs/rules.md."
-    print ".TH weir 7 \"\" \"weir " version "\" \"weir Manual\"\n.nh\n.ad l"
+    print ".TH weir 7 \"\" \"weir " version "\" \"weir Manual\"\n.nr HY 0\n.nh\n.ad l"
     print ".SH NAME\nweir \\- one interface to NVIDIA GPUs, AMD GPUs and the CPU"
     print ".SH SYNOPSIS\n.EX\n.B #include <weir.h>\n.PP"
     print "cc program.c $(pkg\\-config \\-\\-cflags \\-\\-libs weir)\n.EE"
