@@ -18,7 +18,8 @@ tests_libsupport_la_SOURCES += tests/support/vendor_hip.c
 endif
 
 if WEIR_TESTS
-check_PROGRAMS += tests/weir-test tests/weir-unit
+check_PROGRAMS += tests/weir-test tests/weir-unit tests/plugin-host
+bundle_files += tests/plugin-host
 check_LTLIBRARIES += tests/libharness.la
 endif
 
@@ -41,4 +42,47 @@ tests_weir_unit_LDADD = tests/libharness.la libweir_core.la $(CHECK_LIBS) -lm
 
 tests_weir_test_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
 tests_weir_test_LDADD = tests/libharness.la libweir.la $(CHECK_LIBS) -lm
-tests_weir_test_SOURCES += tests/support/main.c
+tests_weir_test_SOURCES += \
+	tests/support/allocations.c \
+	tests/support/allocations.h \
+	tests/support/every_call.c \
+	tests/support/every_call.h \
+	tests/support/main.c \
+	tests/support/pool_trace.c \
+	tests/support/pool_trace.h \
+	tests/support/relay.c \
+	tests/support/relay.h \
+	tests/support/schedule.c \
+	tests/support/schedule.h \
+	tests/suite/bad_handle.c \
+	tests/suite/bad_value.c \
+	tests/suite/builtin_streams.c \
+	tests/suite/callback.c \
+	tests/suite/context.c \
+	tests/suite/defer.c \
+	tests/suite/device.c \
+	tests/suite/device_fault.c \
+	tests/suite/environment.c \
+	tests/suite/event.c \
+	tests/suite/footprint.c \
+	tests/suite/lifetime.c \
+	tests/suite/load.c \
+	tests/suite/memory.c \
+	tests/suite/null_stream.c \
+	tests/suite/ordering.c \
+	tests/suite/ownership.c \
+	tests/suite/pointer.c \
+	tests/suite/pool.c \
+	tests/suite/pool_limit.c \
+	tests/suite/pool_model.c \
+	tests/suite/queue.c \
+	tests/suite/shutdown.c \
+	tests/suite/status.c \
+	tests/suite/stream.c \
+	tests/suite/threads.c \
+	tests/suite/upload.c \
+	tests/suite/wrap.c
+
+tests_plugin_host_SOURCES = tests/support/plugin_host.c
+tests_plugin_host_LDADD =
+EXTRA_tests_weir_test_DEPENDENCIES = tests/plugin-host$(EXEEXT)

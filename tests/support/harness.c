@@ -128,6 +128,24 @@ weir_kernel test_kernel(int device, const char *source, const char *name)
     return kernel;
 }
 
+size_t test_pool_stat(int device, weir_memory kind, weir_pool_stat stat)
+{
+    size_t value = 0;
+
+    ASSERT_OK(weir_pool_get_stat(device, kind, stat, &value));
+    return value;
+}
+
+const struct vendor *test_vendor(void)
+{
+    static const struct vendor *vendor;
+
+    if (!vendor)
+        vendor = vendor_open(test_machine.backend);
+    ASSERT_MSG(vendor, "the library behind the %s backend did not start", test_machine.backend);
+    return vendor;
+}
+
 void test_count(void *counter)
 {
     atomic_fetch_add((atomic_int *)counter, 1);

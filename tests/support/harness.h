@@ -34,6 +34,7 @@
 #include <weir.h>
 
 #include "random.h"
+#include "vendor.h"
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
@@ -121,6 +122,12 @@ _Noreturn void test_skip(const char *reason);
 #define ASSERT_CONTAINS(text, part) test_assert_contains((text), (part), __FILE__, __LINE__)
 /* This thread's latest weir_error_message() contains `part`. */
 #define ASSERT_MESSAGE(part) ASSERT_CONTAINS(weir_error_message(), part)
+/* function(...) fails with `want` and a message that names the function. */
+#define ASSERT_REFUSED(want, function, ...)                                                        \
+    (test_assert_status(function(__VA_ARGS__), (want), #function "(" #__VA_ARGS__ ")", __FILE__,   \
+                        __LINE__),                                                                 \
+     ASSERT_MESSAGE(#function))
+#define ASSERT_VENDOR_OK(call) ASSERT_EQ(call, 0)
 /* Each of `size` bytes of any kind of memory is `value`. The caller has synchronised. */
 #define ASSERT_BYTES(ptr, value, size) test_assert_bytes((ptr), (value), (size), __FILE__, __LINE__)
 
@@ -157,6 +164,9 @@ bool test_event_done(weir_event event);
 /* `options` as for weir_module_compile. A failure shows the compiler's log. */
 weir_module test_module(int device, const char *source, const char *const *options);
 weir_kernel test_kernel(int device, const char *source, const char *name);
+size_t test_pool_stat(int device, weir_memory kind, weir_pool_stat stat);
+/* The vendor's own calls (NEEDS_VENDOR). It neither starts weir nor makes a device current. */
+const struct vendor *test_vendor(void);
 /* A weir_callback that adds one to the atomic_int at `counter`. */
 void test_count(void *counter);
 
@@ -206,6 +216,8 @@ struct test_child test_run_program(const char *const *argv);
 void test_capture_begin(void);
 const char *test_capture_end(void);
 
+/* The file that libweir was loaded from; NULL if it is linked statically. */
+const char *test_library_path(void);
 size_t test_heap_bytes(void); /* allocated and not freed; see NEEDS_PLAIN_HEAP */
 
 /* ---- Files and text: results are valid until the test ends ----------------------------- */

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <malloc.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -143,6 +144,23 @@ const char *test_capture_end(void)
     close(saved_stderr);
     saved_stderr = -1;
     return test_read_file(capture_path, NULL);
+}
+
+static int find_library(struct dl_phdr_info *object, size_t size, void *path)
+{
+    (void)size;
+    if (!strstr(object->dlpi_name, "/libweir.so"))
+        return 0;
+    *(const char **)path = object->dlpi_name;
+    return 1;
+}
+
+const char *test_library_path(void)
+{
+    const char *path = NULL;
+
+    dl_iterate_phdr(find_library, &path);
+    return path;
 }
 
 size_t test_heap_bytes(void)

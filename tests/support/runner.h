@@ -4,6 +4,20 @@
 
 #include "harness.h"
 
+#ifndef __has_feature
+#define __has_feature(feature) 0 /* NOLINT: Clang's name, which GCC before 14 lacks */
+#endif
+#if defined(__SANITIZE_THREAD__) || __has_feature(thread_sanitizer)
+#define UNDER_TSAN 1
+#else
+#define UNDER_TSAN 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#define UNDER_ASAN 1
+#else
+#define UNDER_ASAN 0
+#endif
+
 enum { TEST_EXIT_SKIP = 77, TEST_EXIT_HARD_ERROR = 99 }; /* as Automake reads them */
 
 int test_main(int argc, char **argv, bool needs_device);

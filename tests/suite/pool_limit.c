@@ -1,0 +1,151 @@
+/* Pools when memory runs short (R7), and how much they reserve. */
+#include "tests/support/pool_trace.h"
+#include "tests/support/relay.h"
+
+static size_t reserved(weir_memory kind)
+{
+    return test_pool_stat(0, kind, WEIR_POOL_RESERVED_BYTES);
+}
+
+TEST(pool_limit, running_out_gives_the_sizes_and_the_pool_goes_on, NEEDS_NOTHING)
+{
+    const size_t live_size = 5 * MIB + 1;
+    const size_t too_much = 30 * MIB + 3;
+    void *live;
+
+    for (weir_memory kind = WEIR_MEMORY_PINNED; kind <= WEIR_MEMORY_DEVICE; kind++) {
+        void *block = NULL;
+
+        ASSERT_OK(weir_pool_set_limit(0, kind, 32 * MIB));
+        ASSERT_OK(weir_malloc_async(kind, live_size, NULL, &live));
+        ASSERT_REFUSED(WEIR_ERR_OUT_OF_MEMORY, weir_malloc_async, kind, too_much, NULL, &block);
+        ASSERT(!block);
+        ASSERT_MESSAGE(test_format("%zu", too_much));
+        ASSERT_MESSAGE(test_format("%zu", live_size));
+        ASSERT_MESSAGE(test_format("%zu", reserved(kind)));
+        ASSERT_EQ(test_pool_stat(0, kind, WEIR_POOL_USED_BYTES), live_size);
+
+        ASSERT_OK(weir_free_async(live, NULL));
+        ASSERT_OK(weir_malloc_async(kind, too_much, NULL, &block));
+        ASSERT(test_pool_stat(0, kind, WEIR_POOL_PEAK_RESERVED_BYTES) <= 32 * MIB);
+
+        /* A lower limit leaves live blocks alone, and SIZE_MAX lifts it. */
+        ASSERT_OK(weir_pool_set_limit(0, kind, 0));
+        ASSERT_OK(weir_memset(block, 1, too_much));
+        ASSERT_REFUSED(WEIR_ERR_OUT_OF_MEMORY, weir_malloc_async, kind, 8 * MIB, NULL, &live);
+        ASSERT_OK(weir_pool_set_limit(0, kind, SIZE_MAX));
+        ASSERT_OK(weir_malloc_async(kind, 8 * MIB, NULL, &live));
+    }
+}
+
+TEST(pool_limit, a_limit_smaller_than_a_slab_still_serves_small_blocks, NEEDS_NOTHING)
+{
+    void *block;
+    int count = 0;
+
+    ASSERT_OK(weir_pool_set_limit(0, WEIR_MEMORY_DEVICE, MIB));
+    while (count <= 1024 && weir_malloc_async(WEIR_MEMORY_DEVICE, KIB, NULL, &block) == WEIR_OK)
+        count++;
+    ASSERT_MSG(count >= 512 && count <= 1024, "%d KiB fitted in 1 MiB", count);
+}
+
+TEST(pool_limit, more_than_the_device_has_is_out_of_memory, NEEDS_NOTHING)
+{
+    size_t free_bytes;
+    size_t total_bytes;
+    void *block;
+
+    ASSERT_OK(weir_device_memory(0, &free_bytes, &total_bytes));
+    ASSERT_REFUSED(WEIR_ERR_OUT_OF_MEMORY, weir_malloc_async, WEIR_MEMORY_DEVICE, 2 * total_bytes,
+                   NULL, &block);
+    ASSERT_MESSAGE(test_format("%zu", 2 * total_bytes));
+    ASSERT_OK(weir_malloc_async(WEIR_MEMORY_DEVICE, KIB, NULL, &block));
+}
+
+TEST(pool_limit, at_the_limit_a_pending_block_is_waited_for, NEEDS_NOTHING)
+{
+    const size_t size = 24 * MIB;
+    weir_stream first = test_stream(0, WEIR_STREAM_NONBLOCKING);
+    weir_stream second = test_stream(0, WEIR_STREAM_NONBLOCKING);
+    char *saved = test_alloc(0, WEIR_MEMORY_DEVICE, KIB);
+    struct test_delayed_release release;
+    struct test_hold hold;
+    void *block;
+
+    for (weir_memory kind = WEIR_MEMORY_PINNED; kind <= WEIR_MEMORY_DEVICE; kind++) {
+        ASSERT_OK(weir_pool_set_limit(0, kind, 32 * MIB));
+        ASSERT_OK(weir_malloc_async(kind, size, first, &block));
+        ASSERT_OK(weir_memset_async(block, (int)kind, size, first));
+        test_hold(&hold, first);
+        ASSERT_OK(weir_memcpy_async(saved, (char *)block + size / 2, KIB, first));
+        ASSERT_OK(weir_free_async(block, first));
+        test_release_soon(&release, &hold);
+
+        ASSERT_OK(weir_malloc_async(kind, size, second, &block));
+        if (kind == WEIR_MEMORY_PINNED)
+            memset(block, 0xee, size);
+        else
+            ASSERT_OK(weir_memset_async(block, 0xee, size, second));
+        ASSERT_OK(weir_stream_sync(second));
+        ASSERT(test_released_by_now(&release));
+        ASSERT_OK(weir_stream_sync(first));
+        ASSERT_BYTES(saved, (int)kind, KIB);
+    }
+}
+
+TEST(pool_limit, cached_memory_is_given_back_before_any_allocation_fails, NEEDS_HOST)
+{
+    void *blocks[100];
+    void *large;
+
+    setenv("WEIR_HOST_MEMORY", "64M", 1);
+    weir_stream stream = test_stream(0, WEIR_STREAM_NONBLOCKING);
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < COUNT_OF(blocks); i++)
+            ASSERT_OK(weir_malloc_async(WEIR_MEMORY_DEVICE, 400 * KIB, stream, &blocks[i]));
+        for (size_t i = 0; i < COUNT_OF(blocks); i++)
+            ASSERT_OK(weir_free_async(blocks[i], stream));
+        ASSERT(reserved(WEIR_MEMORY_DEVICE) > 32 * MIB);
+        ASSERT_OK(round == 0 ? weir_malloc(0, WEIR_MEMORY_DEVICE, 60 * MIB, &large)
+                             : weir_malloc_async(WEIR_MEMORY_DEVICE, 60 * MIB, NULL, &large));
+        ASSERT_OK(weir_free_async(large, NULL));
+    }
+    /* Plain memory whose free is still pending is as good as cached. */
+    for (int round = 0; round < 4; round++)
+        ASSERT_OK(weir_free_async(test_alloc(0, WEIR_MEMORY_DEVICE, 60 * MIB), stream));
+}
+
+TEST(pool_limit, trim_keeps_what_pending_work_uses, NEEDS_NOTHING)
+{
+    weir_stream stream = test_stream(0, WEIR_STREAM_NONBLOCKING);
+    struct test_delayed_release release;
+    struct relay relay;
+    void *block;
+
+    relay_init(&relay, 0);
+    ASSERT_OK(weir_malloc_async(WEIR_MEMORY_DEVICE, 8 * MIB, stream, &block));
+    relay_write(&relay, stream);
+    ASSERT_OK(weir_memcpy_async(block, relay.cell, RELAY_BYTES, stream));
+    ASSERT_OK(weir_memcpy_async(relay.seen, block, RELAY_BYTES, stream));
+    ASSERT_OK(weir_free_async(block, stream));
+    test_release_soon(&release, &relay.hold);
+    ASSERT_OK(weir_pool_trim(0, WEIR_MEMORY_DEVICE, 0));
+    test_released_by_now(&release); /* trim may wait, or leave the block */
+    ASSERT_OK(weir_stream_sync(stream));
+    ASSERT_BYTES(relay.seen, relay.value, RELAY_BYTES);
+    ASSERT_OK(weir_pool_trim(0, WEIR_MEMORY_DEVICE, 0));
+    ASSERT_EQ(reserved(WEIR_MEMORY_DEVICE), 0);
+}
+
+TEST(pool_limit, peak_reserved_stays_near_peak_used, NEEDS_HEAVY)
+{
+    for (uint64_t seed = 1; seed <= 3; seed++) {
+        struct pool_trace_peaks peaks;
+
+        ASSERT_OK(pool_trace_run(seed, 2000, 16 << seed, &peaks));
+        ASSERT_MSG(peaks.reserved <= pool_trace_bound(peaks.used),
+                   "seed %d: %zu MiB reserved for %zu MiB used", (int)seed, peaks.reserved / MIB,
+                   peaks.used / MIB);
+        ASSERT_OK(weir_shutdown());
+    }
+}
