@@ -21,7 +21,7 @@ size_t allocations_end(void)
     return count;
 }
 
-#if !UNDER_ASAN && !UNDER_TSAN
+#if !SANITIZED_HEAP
 void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t nmemb, size_t size);
 void *__libc_realloc(void *ptr, size_t size);

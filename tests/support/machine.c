@@ -125,7 +125,7 @@ const char *test_unmet_need(unsigned needs)
         {NEEDS_MANAGED, machine->managed, "managed", "needs managed memory"},
         {NEEDS_UNCHECKED, !machine->checked, "unchecked", "needs WEIR_CHECK off"},
         {NEEDS_FAULTS, !under_compute_sanitizer(), "faults", "faults under compute-sanitizer"},
-        {NEEDS_PLAIN_HEAP, !UNDER_ASAN && !UNDER_TSAN, "plain-heap", "needs libc's own heap"},
+        {NEEDS_PLAIN_HEAP, !SANITIZED_HEAP, "plain-heap", "needs libc's own heap"},
         {NEEDS_NO_TSAN, !UNDER_TSAN, "no-tsan", "cannot run under ThreadSanitizer"},
         {NEEDS_HEAVY, true, "heavy", NULL},
         {NEEDS_HOLDS, !test_variable_on("WEIR_LAUNCH_BLOCKING"), "holds",

@@ -12,10 +12,10 @@
 #else
 #define UNDER_TSAN 0
 #endif
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-#define UNDER_ASAN 1
+#if UNDER_TSAN || defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#define SANITIZED_HEAP 1
 #else
-#define UNDER_ASAN 0
+#define SANITIZED_HEAP 0
 #endif
 
 enum { TEST_EXIT_SKIP = 77, TEST_EXIT_HARD_ERROR = 99 }; /* as Automake reads them */
