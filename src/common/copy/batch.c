@@ -1,0 +1,224 @@
+/* The public calls that make many copies: one pass checks every item, and a second enqueues them.
+ */
+#include "common/copy/arena.h"
+#include "common/copy/request.h"
+#include "common/copy/route.h"
+#include "common/runtime/call.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_ITEMS ((size_t)1 << 26)
+
+enum { FEW_GROUPS = 32 };
+
+/* Consecutive items between the same kinds of memory, from `first` to the next group. Groups carry
+ * the first pass's findings to the second, which must not ask the vendor again. */
+typedef struct group {
+    size_t first;
+    wr_side dst, src;
+} group;
+
+typedef struct batch_op {
+    wr_op op;
+    size_t items; /* that copy something */
+    wr_pageable_totals pageable;
+    group *groups;
+    size_t group_count, group_capacity;
+    group few_groups[FEW_GROUPS];
+} batch_op;
+
+static bool same_side(const wr_side *a, const wr_side *b)
+{
+    return a->kind == b->kind && a->device == b->device && a->mapped == b->mapped &&
+           a->kernel_shift == b->kernel_shift;
+}
+
+static weir_status add_group(batch_op *batch, const group *next)
+{
+    if (batch->group_count == batch->group_capacity) {
+        group *groups = malloc(2 * batch->group_capacity * sizeof(*groups));
+
+        if (!groups)
+            return wr_fail_memory("a batch");
+        memcpy(groups, batch->groups, batch->group_count * sizeof(*groups));
+        if (batch->groups != batch->few_groups)
+            free(batch->groups);
+        batch->groups = groups;
+        batch->group_capacity *= 2;
+    }
+    batch->groups[batch->group_count++] = *next;
+    return WEIR_OK;
+}
+
+/* Notes a checked item, whose allocations are in `recent`. `bytes` is 0 if it copies nothing. */
+static weir_status note_item(batch_op *batch, size_t index, size_t bytes, const wr_recent *recent)
+{
+    group next = {index, wr_side_of(&recent->dst), wr_side_of(&recent->src)};
+
+    batch->items += bytes > 0;
+    batch->op.bytes += bytes;
+    if (bytes > 0 && next.dst.kind == WEIR_MEMORY_PAGEABLE) {
+        batch->pageable.downloads++;
+        batch->pageable.download_bytes += bytes;
+    } else if (bytes > 0 && next.src.kind == WEIR_MEMORY_PAGEABLE) {
+        batch->pageable.uploads++;
+        batch->pageable.upload_bytes += bytes;
+    }
+    if (batch->group_count > 0) {
+        const group *last = &batch->groups[batch->group_count - 1];
+
+        if (same_side(&last->dst, &next.dst) && same_side(&last->src, &next.src))
+            return WEIR_OK;
+    }
+    return add_group(batch, &next);
+}
+
+static weir_status refuse_item(size_t index, weir_status status)
+{
+    wr_error_prefix("item %zu", index);
+    return status;
+}
+
+static weir_status check_flat_items(batch_op *batch)
+{
+    wr_recent recent = {0};
+
+    for (size_t i = 0; i < batch->op.copy.count; i++) {
+        const weir_copy *copy = &batch->op.copy.flat[i];
+
+        if (copy->size == 0)
+            continue;
+        /* Most items lie in the same two allocations as the one before. */
+        if (WR_LIKELY(wr_extent_holds(&recent.dst, copy->dst, copy->size) &&
+                      wr_extent_holds(&recent.src, copy->src, copy->size) &&
+                      !wr_ranges_meet(copy->dst, copy->src, copy->size))) {
+            batch->items++;
+            batch->op.bytes += copy->size;
+            continue;
+        }
+
+        weir_status status = wr_check_flat(copy, &recent);
+        if (status != WEIR_OK)
+            return refuse_item(i, status);
+        WR_TRY(note_item(batch, i, copy->dst == copy->src ? 0 : copy->size, &recent));
+    }
+    return WEIR_OK;
+}
+
+static weir_status check_boxes(batch_op *batch)
+{
+    wr_recent recent = {0};
+
+    for (size_t i = 0; i < batch->op.copy.count; i++) {
+        const weir_copy3d *box = &batch->op.copy.boxes[i];
+        weir_copy3d folded;
+
+        if (wr_box_is_empty(box))
+            continue;
+
+        weir_status status = wr_check_box(box, &recent, &folded);
+        if (status != WEIR_OK)
+            return refuse_item(i, status);
+        WR_TRY(
+            note_item(batch, i, wr_box_is_onto_itself(&folded) ? 0 : wr_box_bytes(box), &recent));
+    }
+    return WEIR_OK;
+}
+
+/* False if the item copies nothing. */
+static bool fetch_item(const wr_op *op, size_t index, weir_copy3d *box)
+{
+    if (op->copy.flat) {
+        const weir_copy *copy = &op->copy.flat[index];
+
+        *box = wr_box_flat(copy->dst, copy->src, copy->size);
+        return copy->size > 0 && copy->dst != copy->src;
+    }
+    *box = op->copy.boxes[index];
+    if (wr_box_is_empty(box))
+        return false;
+    wr_box_fold(box);
+    return !wr_box_is_onto_itself(box);
+}
+
+static weir_status enqueue_group(const batch_op *batch, size_t which, wr_arena *arena)
+{
+    const group *items = &batch->groups[which];
+    size_t end = which + 1 < batch->group_count ? items[1].first : batch->op.copy.count;
+    bool pageable =
+        items->dst.kind == WEIR_MEMORY_PAGEABLE || items->src.kind == WEIR_MEMORY_PAGEABLE;
+    wr_transfer transfer = {.dst = items->dst, .src = items->src};
+
+    if (batch->op.copy.flat && !pageable && batch->items > 1)
+        return wr_bundle_add_flat(arena->bundle, batch->op.copy.flat + items->first,
+                                  end - items->first, &items->dst, &items->src);
+    for (size_t i = items->first; i < end; i++) {
+        if (!fetch_item(&batch->op, i, &transfer.box))
+            continue;
+        if (batch->items == 1)
+            return wr_route_leg(arena->bundle->stream, &transfer);
+        WR_TRY(pageable ? wr_arena_add(arena, &transfer) : wr_bundle_add(arena->bundle, &transfer));
+    }
+    return WEIR_OK;
+}
+
+static weir_status run_batch(wr_op *op, wr_stream *stream)
+{
+    const batch_op *batch = (batch_op *)op;
+    weir_status status = WEIR_OK;
+    wr_bundle bundle;
+    wr_arena arena;
+
+    wr_bundle_init(&bundle, stream, batch->items, op->bytes);
+    WR_TRY(wr_arena_open(&arena, &bundle, &batch->pageable));
+    for (size_t i = 0; i < batch->group_count && status == WEIR_OK; i++)
+        status = enqueue_group(batch, i, &arena);
+    WR_TRY(wr_arena_close(&arena, status));
+    op->route = bundle.launched ? wr_route_name(WR_ROUTE_KERNEL) : "one by one";
+    return op->completes ? wr_stream_drain(stream) : WEIR_OK;
+}
+
+/* One of the two lists is the caller's `copies`, and the other is NULL. */
+static weir_status copy_batch(const weir_copy *flat, const weir_copy3d *boxes, size_t count,
+                              weir_stream handle)
+{
+    const void *copies = flat ? (const void *)flat : (const void *)boxes;
+    wr_stream *stream = NULL;
+    batch_op batch;
+
+    WR_TRY(wr_stream_find_for_work(handle, &stream));
+    if (count == 0)
+        return WEIR_OK;
+    WR_REQUIRE(copies);
+    if (count > MAX_ITEMS)
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "count %zu is above the limit of %zu items", count,
+                       MAX_ITEMS);
+
+    batch.op = (wr_op){.kind = WR_OP_COPY, .run = run_batch, .copy = {flat, boxes, count}};
+    batch.items = batch.group_count = 0;
+    batch.pageable = (wr_pageable_totals){0};
+    batch.groups = batch.few_groups;
+    batch.group_capacity = FEW_GROUPS;
+
+    weir_status status = flat ? check_flat_items(&batch) : check_boxes(&batch);
+    if (status == WEIR_OK && batch.items > 0) {
+        batch.op.completes = batch.pageable.downloads > 0;
+        status = wr_submit(stream, &batch.op);
+    }
+    if (batch.groups != batch.few_groups)
+        free(batch.groups);
+    return status;
+}
+
+weir_status weir_memcpy_batch_async(const weir_copy *copies, size_t count, weir_stream stream)
+{
+    WR_RETURN(copy_batch(copies, NULL, count, stream), "%p, %zu, %p", (const void *)copies, count,
+              (void *)stream);
+}
+
+weir_status weir_memcpy3d_batch_async(const weir_copy3d *copies, size_t count, weir_stream stream)
+{
+    WR_RETURN(copy_batch(NULL, copies, count, stream), "%p, %zu, %p", (const void *)copies, count,
+              (void *)stream);
+}

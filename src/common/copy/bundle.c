@@ -1,0 +1,180 @@
+#include "common/copy/bundle.h"
+
+#include "common/base/error.h"
+#include "common/copy/route.h"
+#include "common/memory/alloc.h"
+
+enum {
+    /* The device starts on one list while the host writes the next. */
+    LIST_ENTRIES = 16384,
+    /* Keeps a launch under AMD's 2^32 threads: one box adds at most 2^20 tiles. */
+    TABLE_TILES = 1 << 22,
+    MIN_TEAM_BITS = 2,
+    MAX_TEAM_BITS = 8,
+    /* A thread's part of an average item, and of the largest span. */
+    THREAD_BYTES = WR_THREAD_WORDS * WR_WORD_BYTES,
+    MAX_THREAD_BYTES = 4 * THREAD_BYTES
+};
+
+_Static_assert(1 << MAX_TEAM_BITS == WR_BLOCK_THREADS, "the largest team is a block");
+
+void wr_bundle_init(wr_bundle *bundle, wr_stream *stream, size_t count, size_t bytes)
+{
+    unsigned bits = MIN_TEAM_BITS;
+
+    while (bits < MAX_TEAM_BITS && (size_t)THREAD_BYTES << bits < bytes / count)
+        bits++;
+    bundle->stream = stream;
+    bundle->launched = false;
+    bundle->uses_lists = count > WR_TABLE_BOXES;
+    bundle->team_bits = bits;
+    bundle->span_bytes = (size_t)MAX_THREAD_BYTES << bits;
+    bundle->spans = (wr_entries){.expected = count + bytes / bundle->span_bytes};
+    bundle->boxes = (wr_entries){.expected = count};
+    bundle->table_count = 0;
+}
+
+static weir_status launch(wr_bundle *bundle, wr_builtin which, size_t blocks, void *const *args)
+{
+    wr_lane lane = wr_lane_of(bundle->stream);
+
+    bundle->launched = true;
+    return wr_launch_builtin(&lane, which, blocks, args);
+}
+
+static weir_status flush_table(wr_bundle *bundle, weir_status status)
+{
+    wr_kernel_table *table = &bundle->table;
+    unsigned count = bundle->table_count;
+
+    bundle->table_count = 0;
+    if (status != WEIR_OK || count == 0)
+        return status;
+    for (unsigned i = count; i < WR_TABLE_BOXES; i++) {
+        table->tile_ends[i] = table->tile_ends[count - 1];
+        table->boxes[i] = (wr_kernel_box){0};
+    }
+    return launch(bundle, WR_BUILTIN_TABLE, table->tile_ends[count - 1], (void *[]){table});
+}
+
+static weir_status flush_list(wr_bundle *bundle, wr_entries *list, weir_status status)
+{
+    unsigned count = (unsigned)list->count;
+
+    if (!list->memory)
+        return status;
+    if (status == WEIR_OK && list == &bundle->boxes)
+        status = launch(bundle, WR_BUILTIN_LIST, count, (void *[]){&list->memory});
+    else if (status == WEIR_OK)
+        status = launch(bundle, WR_BUILTIN_SPANS,
+                        wr_divide_up(count, WR_BLOCK_THREADS >> bundle->team_bits),
+                        (void *[]){&list->memory, &count, &bundle->team_bits});
+    wr_staging_give(bundle->stream, list->memory);
+    *list = (wr_entries){.expected = list->expected - wr_min(count, list->expected)};
+    return status;
+}
+
+weir_status wr_bundle_flush(wr_bundle *bundle, weir_status status)
+{
+    status = flush_table(bundle, status);
+    status = flush_list(bundle, &bundle->boxes, status);
+    return flush_list(bundle, &bundle->spans, status);
+}
+
+/* Makes room in a full list. Without pinned memory the bundle goes on with tables alone. */
+static weir_status renew(wr_bundle *bundle, wr_entries *list, size_t entry_bytes)
+{
+    void *memory = NULL;
+
+    WR_TRY(flush_list(bundle, list, WEIR_OK));
+
+    size_t capacity = wr_max(1, wr_min(list->expected, LIST_ENTRIES));
+    wr_error_mute();
+    bundle->uses_lists =
+        wr_staging_take(bundle->stream, capacity * entry_bytes, true, &memory) == WEIR_OK;
+    wr_error_unmute();
+    if (bundle->uses_lists) {
+        list->memory = memory;
+        list->capacity = capacity;
+    }
+    return WEIR_OK;
+}
+
+static weir_status add_to_table(wr_bundle *bundle, const weir_copy3d *box, const wr_side *dst,
+                                const wr_side *src)
+{
+    wr_kernel_table *table = &bundle->table;
+    unsigned at = bundle->table_count++;
+
+    table->tile_ends[at] = (at > 0 ? table->tile_ends[at - 1] : 0) +
+                           wr_describe_copy(box, dst, src, &table->boxes[at]);
+    if (bundle->table_count == WR_TABLE_BOXES || table->tile_ends[at] >= TABLE_TILES)
+        return flush_table(bundle, WEIR_OK);
+    return WEIR_OK;
+}
+
+static weir_status add_spans(wr_bundle *bundle, weir_copy rest, const wr_side *dst,
+                             const wr_side *src)
+{
+    wr_entries *list = &bundle->spans;
+
+    while (rest.size > 0) {
+        if (list->count == list->capacity)
+            WR_TRY(renew(bundle, list, sizeof(wr_kernel_span)));
+        if (!list->memory) {
+            weir_copy3d box = wr_box_flat(rest.dst, rest.src, rest.size);
+            return add_to_table(bundle, &box, dst, src);
+        }
+
+        size_t size = wr_min(rest.size, bundle->span_bytes);
+        ((wr_kernel_span *)list->memory)[list->count++] = (wr_kernel_span){
+            wr_kernel_address(rest.dst, dst), wr_kernel_address(rest.src, src), size};
+        rest =
+            (weir_copy){(char *)rest.dst + size, (const char *)rest.src + size, rest.size - size};
+    }
+    return WEIR_OK;
+}
+
+weir_status wr_bundle_add(wr_bundle *bundle, const wr_transfer *transfer)
+{
+    const wr_traits *traits = wr_traits_of(bundle->stream->device);
+    const weir_copy3d *box = &transfer->box;
+    const wr_side *dst = &transfer->dst;
+    const wr_side *src = &transfer->src;
+    wr_entries *list = &bundle->boxes;
+    size_t bytes = wr_box_bytes(box);
+
+    if (bytes > wr_plan_batch_limit(dst, src, traits))
+        return wr_route_leg(bundle->stream, transfer);
+    if (bundle->uses_lists && bytes == box->width && bytes <= wr_threshold.batch_span_bytes)
+        return add_spans(bundle, (weir_copy){box->dst, box->src, bytes}, dst, src);
+    if (bundle->uses_lists && bytes <= wr_threshold.batch_list_bytes) {
+        if (list->count == list->capacity)
+            WR_TRY(renew(bundle, list, sizeof(wr_kernel_box)));
+        if (list->memory) {
+            wr_describe_copy(box, dst, src, (wr_kernel_box *)list->memory + list->count++);
+            return WEIR_OK;
+        }
+    }
+    return add_to_table(bundle, box, dst, src);
+}
+
+weir_status wr_bundle_add_flat(wr_bundle *bundle, const weir_copy *copies, size_t count,
+                               const wr_side *dst, const wr_side *src)
+{
+    const wr_traits *traits = wr_traits_of(bundle->stream->device);
+    size_t one_span = wr_min(wr_plan_batch_limit(dst, src, traits), bundle->span_bytes);
+    wr_entries *list = &bundle->spans;
+
+    for (const weir_copy *copy = copies; copy < copies + count; copy++) {
+        if (copy->size == 0 || copy->dst == copy->src)
+            continue;
+        if (WR_LIKELY(copy->size <= one_span && list->count < list->capacity))
+            ((wr_kernel_span *)list->memory)[list->count++] = (wr_kernel_span){
+                wr_kernel_address(copy->dst, dst), wr_kernel_address(copy->src, src), copy->size};
+        else
+            WR_TRY(wr_bundle_add(
+                bundle, &(wr_transfer){wr_box_flat(copy->dst, copy->src, copy->size), *dst, *src}));
+    }
+    return WEIR_OK;
+}

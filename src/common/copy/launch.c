@@ -1,0 +1,129 @@
+#include "common/copy/launch.h"
+
+enum { LINE_BYTES = 128 };
+
+wr_divisor wr_divisor_of(unsigned value)
+{
+    if (value == 1)
+        return (wr_divisor){1, 1, 0};
+
+    unsigned shift = 63 - (unsigned)__builtin_clz(value - 1);
+    return (wr_divisor){value, (unsigned)(((uint64_t)1 << shift) / value + 1), shift};
+}
+
+/* The largest power of two, up to `most`, that divides everything ORed into `bits`. */
+static size_t alignment(size_t bits, size_t most)
+{
+    bits |= most;
+    return bits & -bits;
+}
+
+static size_t strides(const weir_copy3d *box, size_t pitch, size_t slice)
+{
+    return (box->height > 1 ? pitch : 0) | (box->depth > 1 ? slice : 0);
+}
+
+/* Every row gets as many cells as the worst-placed one needs. */
+static size_t words_in_row(const weir_copy3d *box, wr_kernel_box *described)
+{
+    size_t grain = box->width >= wr_threshold.line_row_bytes ? LINE_BYTES : WR_WORD_BYTES;
+    size_t step = alignment(strides(box, box->dst_pitch, box->dst_slice), grain);
+    size_t lead = ((uintptr_t)described->dst & (step - 1)) + grain - step;
+
+    described->lead_mask = (unsigned)grain - 1;
+    return wr_divide_up(lead + box->width, WR_WORD_BYTES);
+}
+
+static void describe_destination(const weir_copy3d *box, const wr_side *dst,
+                                 wr_kernel_box *described)
+{
+    *described = (wr_kernel_box){.dst = wr_kernel_address(box->dst, dst),
+                                 .dst_pitch = box->dst_pitch,
+                                 .dst_slice = box->dst_slice,
+                                 .height = wr_divisor_of((unsigned)box->height),
+                                 .width = (unsigned)box->width};
+}
+
+static unsigned count_tiles(const weir_copy3d *box, size_t row_cells, unsigned thread_cells,
+                            wr_kernel_box *described)
+{
+    described->row_cells = wr_divisor_of((unsigned)row_cells);
+    described->cells = (unsigned)(row_cells * wr_box_rows(box));
+    return (unsigned)wr_divide_up(described->cells, thread_cells * WR_BLOCK_THREADS);
+}
+
+unsigned wr_describe_copy(const weir_copy3d *box, const wr_side *dst, const wr_side *src,
+                          wr_kernel_box *described)
+{
+    describe_destination(box, dst, described);
+    described->src = wr_kernel_address(box->src, src);
+    described->src_pitch = box->src_pitch;
+    described->src_slice = box->src_slice;
+    described->src_end = described->src + (box->depth - 1) * box->src_slice +
+                         (box->height - 1) * box->src_pitch + box->width;
+
+    size_t unit = alignment(
+        (uintptr_t)described->dst | (uintptr_t)described->src | box->width |
+            strides(box, box->dst_pitch | box->src_pitch, box->dst_slice | box->src_slice),
+        WR_WORD_BYTES);
+    if (unit < 8 && box->width >= wr_threshold.word_row_bytes)
+        return count_tiles(box, words_in_row(box, described), WR_THREAD_WORDS, described);
+    described->unit = (unsigned)unit;
+    return count_tiles(box, box->width / unit, WR_THREAD_ELEMENTS, described);
+}
+
+weir_status wr_launch_builtin(const wr_lane *lane, wr_builtin which, size_t blocks,
+                              void *const *args)
+{
+    wr_launch launch = {.function = lane->device->copier->functions[which],
+                        .grid = {(unsigned)blocks, 1, 1},
+                        .block = {WR_BLOCK_THREADS, 1, 1},
+                        .args = args};
+
+    return wr_active->kernels->launch(lane->device->index, &launch, lane->native);
+}
+
+static size_t most_blocks(const wr_lane *lane, const wr_side *dst, const wr_side *src)
+{
+    if (dst->kind != WEIR_MEMORY_PINNED && src->kind != WEIR_MEMORY_PINNED)
+        return SIZE_MAX;
+    return (size_t)lane->device->attrs[WEIR_DEVICE_COMPUTE_UNITS] *
+           wr_threshold.link_blocks_per_unit;
+}
+
+weir_status wr_launch_copy(const wr_lane *lane, const wr_transfer *transfer)
+{
+    size_t most = most_blocks(lane, &transfer->dst, &transfer->src);
+    wr_cut cut = wr_cut_box(&transfer->box, WR_KERNEL_MAX_BYTES);
+
+    for (size_t i = 0; i < cut.count; i++) {
+        weir_copy3d piece = wr_cut_piece(&cut, i);
+        wr_kernel_box box;
+        unsigned tiles = wr_describe_copy(&piece, &transfer->dst, &transfer->src, &box);
+
+        WR_TRY(
+            wr_launch_builtin(lane, WR_BUILTIN_BOX, wr_min(tiles, most), (void *[]){&box, &tiles}));
+    }
+    return WEIR_OK;
+}
+
+weir_status wr_launch_fill(const wr_lane *lane, const wr_fill *fill)
+{
+    size_t most = most_blocks(lane, &fill->dst, &fill->dst);
+    /* A row of two bytes can straddle two words, but none has more cells than bytes. */
+    wr_cut cut = wr_cut_box(&fill->box, WR_KERNEL_MAX_BYTES);
+
+    for (size_t i = 0; i < cut.count; i++) {
+        weir_copy3d piece = wr_cut_piece(&cut, i);
+        wr_kernel_pattern pattern = {.size = wr_divisor_of((unsigned)fill->pattern.size)};
+        wr_kernel_box box;
+
+        wr_pattern_repeat(&fill->pattern, wr_cut_column(&cut, i), pattern.halves,
+                          sizeof(pattern.halves));
+        describe_destination(&piece, &fill->dst, &box);
+        unsigned tiles = count_tiles(&piece, words_in_row(&piece, &box), WR_THREAD_FILLS, &box);
+        WR_TRY(wr_launch_builtin(lane, WR_BUILTIN_FILL, wr_min(tiles, most),
+                                 (void *[]){&box, &tiles, &pattern}));
+    }
+    return WEIR_OK;
+}

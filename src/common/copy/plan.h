@@ -1,0 +1,148 @@
+/* The planner: pure functions that pick the route of a checked and folded request. */
+#ifndef WR_COPY_PLAN_H
+#define WR_COPY_PLAN_H
+
+#include "common/copy/pattern.h"
+#include "common/copy/shape.h"
+
+enum { WR_NO_RUNNER = -1 };
+
+/* R5's promise: a pageable upload of this size does not wait for its stream. */
+#define WR_UNWAITING_UPLOAD_BYTES WR_MIB
+
+/* The memory on one side of a transfer. */
+typedef struct wr_side {
+    weir_memory kind;
+    int device;             /* that allocated or registered it */
+    bool mapped;            /* kernels can use it, */
+    uintptr_t kernel_shift; /* at its address plus this */
+} wr_side;
+
+typedef struct wr_transfer {
+    weir_copy3d box;
+    wr_side dst, src;
+} wr_transfer;
+
+typedef struct wr_fill {
+    weir_copy3d box; /* its source is NULL, and its rows hold whole patterns */
+    wr_side dst;
+    wr_pattern pattern;
+} wr_fill;
+
+/* In the order of WEIR_COPY_ROUTE's words. */
+typedef enum wr_forced {
+    WR_FORCE_NOTHING,
+    WR_FORCE_VENDOR,
+    WR_FORCE_KERNEL,
+    WR_FORCE_STAGED
+} wr_forced;
+
+/* What the planner knows of the device that is to do the work. */
+typedef struct wr_traits {
+    int device;
+    bool is_gpu, is_amd;
+    bool has_kernels;
+    bool has_copy3d;
+    wr_forced forced;
+} wr_traits;
+
+typedef enum wr_route {
+    WR_ROUTE_VENDOR, /* the vendor's calls */
+    WR_ROUTE_KERNEL, /* a built-in kernel */
+    WR_ROUTE_STAGED, /* through pinned memory, which host threads fill or empty */
+    WR_ROUTE_HOST,   /* host threads alone, once the stream is idle */
+    WR_ROUTE_BOUNCE, /* host to host through device memory, since the vendor's call would wait */
+    WR_ROUTE_RELAY,  /* device to device through pinned memory */
+    WR_ROUTE_DOUBLE  /* a fill by copying what has been filled so far */
+} wr_route;
+
+typedef struct wr_thresholds {
+    size_t misaligned_bytes;
+    size_t link_row_bytes;
+    size_t link_rows;
+    size_t link_plane_bytes;
+    size_t memset_rows;
+    size_t vendor_download_bytes;
+    size_t idle_host_bytes;
+    size_t batch_link_bytes;
+    size_t batch_span_bytes;
+    size_t batch_list_bytes;
+    size_t batch_arena_bytes;
+    size_t word_row_bytes;
+    size_t line_row_bytes;
+    size_t link_blocks_per_unit;
+    size_t min_chunk_bytes, max_chunk_bytes, chunks;
+    size_t hop_bytes;
+    size_t seed_bytes;
+    size_t crew_bytes;
+    size_t share_bytes;
+    size_t row_cost_bytes;
+    size_t uncached_bytes;
+    size_t max_threads;
+    size_t linger_ns;
+} wr_thresholds;
+
+/* plan.c gives the reason for each. */
+extern const wr_thresholds wr_threshold;
+
+const char *wr_route_name(wr_route route);
+
+/* The device that does a transfer with no pageable side for a stream on `home`, or WR_NO_RUNNER if
+ * none reaches both sides. The flags say whether each side's owner reaches the other's memory. */
+int wr_plan_runner(const wr_transfer *transfer, int home, bool dst_reaches_src,
+                   bool src_reaches_dst);
+
+/* `traits` are the runner's, or the stream's device's if a side is pageable. */
+wr_route wr_plan_copy(const wr_transfer *transfer, const wr_traits *traits);
+/* `traits` are the owner's if it is device memory. */
+wr_route wr_plan_fill(const wr_fill *fill, const wr_traits *traits);
+
+/* Whether the calling thread should do a transfer itself if it finds the stream idle. */
+bool wr_plan_is_host_when_idle(const wr_transfer *transfer, const wr_traits *traits);
+
+/* The largest item of a batch, between these sides, that shares a launch with others; 0 if none. */
+size_t wr_plan_batch_limit(const wr_side *dst, const wr_side *src, const wr_traits *traits);
+
+/* The bytes that pass through staging memory at a time, for a transfer of `bytes`. */
+size_t wr_plan_chunk(size_t bytes);
+
+static inline bool wr_side_is_local(const wr_side *side, const wr_traits *traits)
+{
+    return side->kind == WEIR_MEMORY_DEVICE && side->device == traits->device;
+}
+
+/* The common contiguous cases, in few instructions. True implies WR_ROUTE_VENDOR on this device. */
+static inline bool wr_plan_is_plain(const wr_side *dst, const wr_side *src, size_t size,
+                                    const wr_traits *traits)
+{
+    if (traits->forced == WR_FORCE_KERNEL)
+        return false;
+    if (wr_side_is_local(dst, traits))
+        return src->kind == WEIR_MEMORY_PINNED ||
+               (wr_side_is_local(src, traits) && size < wr_threshold.misaligned_bytes);
+    return dst->kind == WEIR_MEMORY_PINNED && wr_side_is_local(src, traits);
+}
+
+static inline bool wr_plan_is_plain_memset(const wr_side *dst, const wr_traits *traits)
+{
+    return traits->forced != WR_FORCE_KERNEL &&
+           (wr_side_is_local(dst, traits) || dst->kind == WEIR_MEMORY_PINNED);
+}
+
+/* The vendors' 2D and 3D calls take pitches below this. */
+#define WR_VENDOR_PITCH_LIMIT (2 * WR_GIB - 1)
+
+static inline bool wr_vendor_takes_rows(const weir_copy3d *box)
+{
+    return box->dst_pitch < WR_VENDOR_PITCH_LIMIT && box->src_pitch < WR_VENDOR_PITCH_LIMIT;
+}
+
+static inline bool wr_vendor_takes_planes(const weir_copy3d *box, const wr_traits *traits)
+{
+    return traits->has_copy3d && wr_vendor_takes_rows(box) &&
+           box->dst_slice % box->dst_pitch == 0 && box->src_slice % box->src_pitch == 0 &&
+           box->dst_slice / box->dst_pitch < WR_VENDOR_PITCH_LIMIT &&
+           box->src_slice / box->src_pitch < WR_VENDOR_PITCH_LIMIT;
+}
+
+#endif

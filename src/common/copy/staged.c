@@ -1,0 +1,150 @@
+/* Pageable transfers, in chunks through a ring of pinned slots. The calling thread makes every
+ * vendor call, in the program's own stream, while the crew fills or empties the slots. Two chunks
+ * are always on offer to the crew, so that it has work while the caller talks to the vendor. */
+#include "common/copy/route.h"
+
+#include "common/copy/cpu.h"
+#include "common/memory/alloc.h"
+
+enum { RING_SLOTS = 4, OFFERED = 2 };
+
+typedef struct pipeline {
+    wr_stream *stream;
+    const wr_transfer *transfer;
+    wr_cut cut;
+    wr_cpu_mode mode;
+    char *ring;
+    size_t slots, slot_bytes;
+    wr_mark *marks[RING_SLOTS]; /* after the latest device leg of each slot */
+    wr_cpu_job jobs[OFFERED];
+    size_t started, finished; /* chunks whose host leg has */
+} pipeline;
+
+static weir_status open_pipeline(pipeline *pipe, wr_stream *stream, const wr_transfer *transfer,
+                                 bool may_wait)
+{
+    size_t bytes = wr_box_bytes(&transfer->box);
+    void *ring = NULL;
+
+    pipe->stream = stream;
+    pipe->transfer = transfer;
+    pipe->cut = wr_cut_box(&transfer->box, wr_plan_chunk(bytes));
+    pipe->slots = may_wait ? wr_min(pipe->cut.count, RING_SLOTS) : pipe->cut.count;
+    pipe->slot_bytes = wr_round_up(wr_cut_piece_bytes(&pipe->cut), WR_ALIGNMENT);
+    pipe->started = pipe->finished = 0;
+    for (size_t i = 0; i < RING_SLOTS; i++)
+        pipe->marks[i] = NULL;
+    WR_TRY(wr_staging_take(stream, pipe->slots * pipe->slot_bytes,
+                           may_wait && bytes > WR_UNWAITING_UPLOAD_BYTES, &ring));
+    pipe->ring = ring;
+    return WEIR_OK;
+}
+
+static void finish_host_leg(pipeline *pipe)
+{
+    wr_task_finish(&pipe->jobs[pipe->finished++ % OFFERED].task);
+}
+
+static weir_status close_pipeline(pipeline *pipe, weir_status status)
+{
+    while (pipe->finished < pipe->started)
+        finish_host_leg(pipe);
+    for (size_t i = 0; i < RING_SLOTS; i++)
+        wr_mark_release(pipe->marks[i]);
+    wr_staging_give(pipe->stream, pipe->ring);
+    return status;
+}
+
+static weir_copy3d leg_box(const pipeline *pipe, size_t chunk, bool into_slot)
+{
+    weir_copy3d piece = wr_cut_piece(&pipe->cut, chunk);
+    char *slot = pipe->ring + chunk % pipe->slots * pipe->slot_bytes;
+
+    return into_slot ? wr_box_packed_into(&piece, slot) : wr_box_unpacked_from(&piece, slot);
+}
+
+static void start_host_leg(pipeline *pipe, bool into_slot)
+{
+    weir_copy3d box = leg_box(pipe, pipe->started, into_slot);
+
+    wr_cpu_copy_start(&pipe->jobs[pipe->started++ % OFFERED], &box, pipe->mode);
+}
+
+static weir_status enqueue_device_leg(pipeline *pipe, size_t chunk, bool into_slot)
+{
+    wr_side slot = wr_buffer_side(pipe->stream, WEIR_MEMORY_PINNED);
+    wr_transfer leg = {leg_box(pipe, chunk, into_slot), into_slot ? slot : pipe->transfer->dst,
+                       into_slot ? pipe->transfer->src : slot};
+
+    return wr_route_leg(pipe->stream, &leg);
+}
+
+static weir_status mark_device_leg(pipeline *pipe, size_t chunk)
+{
+    wr_mark **mark = &pipe->marks[chunk % RING_SLOTS];
+    wr_lane lane = wr_lane_of(pipe->stream);
+
+    if (!*mark)
+        WR_TRY(wr_mark_take(lane.device, 0, mark));
+    return wr_lane_record(&lane, *mark);
+}
+
+static weir_status upload(pipeline *pipe)
+{
+    for (size_t chunk = 0; chunk < pipe->cut.count; chunk++) {
+        while (pipe->started < wr_min(chunk + OFFERED, pipe->cut.count)) {
+            if (pipe->started >= pipe->slots)
+                WR_TRY(wr_mark_await(pipe->marks[pipe->started % RING_SLOTS]));
+            start_host_leg(pipe, true);
+        }
+        finish_host_leg(pipe);
+        WR_TRY(enqueue_device_leg(pipe, chunk, false));
+        if (chunk + pipe->slots < pipe->cut.count)
+            WR_TRY(mark_device_leg(pipe, chunk));
+    }
+    return WEIR_OK;
+}
+
+static weir_status download(pipeline *pipe)
+{
+    size_t enqueued = 0;
+
+    if (pipe->cut.count == 1) {
+        WR_TRY(enqueue_device_leg(pipe, 0, true));
+        WR_TRY(wr_stream_drain(pipe->stream));
+        start_host_leg(pipe, false);
+        return WEIR_OK;
+    }
+    for (size_t chunk = 0; chunk < pipe->cut.count; chunk++) {
+        for (; enqueued < wr_min(pipe->finished + pipe->slots, pipe->cut.count); enqueued++) {
+            WR_TRY(enqueue_device_leg(pipe, enqueued, true));
+            WR_TRY(mark_device_leg(pipe, enqueued));
+        }
+        WR_TRY(wr_mark_await(pipe->marks[chunk % RING_SLOTS]));
+        start_host_leg(pipe, false);
+        if (!pipe->mode.shared || pipe->started - pipe->finished == OFFERED)
+            finish_host_leg(pipe);
+    }
+    return WEIR_OK;
+}
+
+weir_status wr_staged_upload(wr_stream *stream, const wr_transfer *transfer, bool may_wait)
+{
+    weir_copy3d host_leg = wr_box_packed_into(&transfer->box, NULL);
+    pipeline pipe;
+
+    WR_TRY(open_pipeline(&pipe, stream, transfer, may_wait));
+    pipe.mode = wr_cpu_mode_for(&host_leg);
+    pipe.mode.uncached = false; /* the device reads the slots next */
+    return close_pipeline(&pipe, upload(&pipe));
+}
+
+weir_status wr_staged_download(wr_stream *stream, const wr_transfer *transfer)
+{
+    weir_copy3d host_leg = wr_box_unpacked_from(&transfer->box, NULL);
+    pipeline pipe;
+
+    WR_TRY(open_pipeline(&pipe, stream, transfer, true));
+    pipe.mode = wr_cpu_mode_for(&host_leg);
+    return close_pipeline(&pipe, download(&pipe));
+}

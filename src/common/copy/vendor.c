@@ -1,0 +1,93 @@
+#include "common/copy/vendor.h"
+
+#include "common/copy/copier.h"
+
+/* Keeps widths, heights and depths within the 32 bits that some of the vendors' calls have. */
+#define MAX_STRIDED_BYTES WR_GIB
+
+/* Each function copies, or sets bytes if `value` is not NULL. */
+static weir_status do_row(const wr_lane *lane, const weir_copy3d *box, const unsigned char *value)
+{
+    int device = lane->device->index;
+
+    return value ? wr_active->memset(device, box->dst, *value, box->width, lane->native)
+                 : wr_active->copy(device, box->dst, box->src, box->width, lane->native);
+}
+
+static void advance(weir_copy3d *box, size_t dst_step, size_t src_step)
+{
+    box->dst = (char *)box->dst + dst_step;
+    if (box->src)
+        box->src = (const char *)box->src + src_step;
+}
+
+static weir_status do_plane(const wr_lane *lane, weir_copy3d plane, const unsigned char *value)
+{
+    int device = lane->device->index;
+
+    if (plane.height > 1 && wr_vendor_takes_rows(&plane))
+        return value ? wr_active->memset2d(device, plane.dst, plane.dst_pitch, *value, plane.width,
+                                           plane.height, lane->native)
+                     : wr_active->copy2d(device, &plane, lane->native);
+    for (size_t row = 0; row < plane.height; row++) {
+        if (row > 0)
+            advance(&plane, plane.dst_pitch, plane.src_pitch);
+        WR_TRY(do_row(lane, &plane, value));
+    }
+    return WEIR_OK;
+}
+
+static weir_status do_box(const wr_lane *lane, const weir_copy3d *box, const unsigned char *value)
+{
+    weir_copy3d plane = *box;
+    size_t count = box->depth;
+    size_t dst_step = box->dst_slice;
+    size_t src_step = box->src_slice;
+
+    if (!value && count > 1 && wr_vendor_takes_planes(box, wr_traits_of(lane->device)))
+        return wr_active->copy3d(lane->device->index, box, lane->native);
+    /* Where planes outnumber rows, a call takes the same row of every plane. */
+    if (count > box->height && wr_max(dst_step, src_step) < WR_VENDOR_PITCH_LIMIT) {
+        plane.height = box->depth;
+        plane.dst_pitch = dst_step;
+        plane.src_pitch = src_step;
+        count = box->height;
+        dst_step = box->dst_pitch;
+        src_step = box->src_pitch;
+    }
+    plane.depth = 1;
+    plane.dst_slice = plane.dst_pitch * plane.height;
+    plane.src_slice = plane.src_pitch * plane.height;
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0)
+            advance(&plane, dst_step, src_step);
+        WR_TRY(do_plane(lane, plane, value));
+    }
+    return WEIR_OK;
+}
+
+static weir_status do_pieces(const wr_lane *lane, const weir_copy3d *box,
+                             const unsigned char *value)
+{
+    if (wr_box_rows(box) == 1)
+        return do_row(lane, box, value);
+
+    wr_cut cut = wr_cut_box(box, MAX_STRIDED_BYTES);
+    for (size_t i = 0; i < cut.count; i++) {
+        weir_copy3d piece = wr_cut_piece(&cut, i);
+
+        wr_box_fold(&piece);
+        WR_TRY(do_box(lane, &piece, value));
+    }
+    return WEIR_OK;
+}
+
+weir_status wr_vendor_copy(const wr_lane *lane, const weir_copy3d *box)
+{
+    return do_pieces(lane, box, NULL);
+}
+
+weir_status wr_vendor_memset(const wr_lane *lane, const weir_copy3d *box, unsigned char value)
+{
+    return do_pieces(lane, box, &value);
+}
