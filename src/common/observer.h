@@ -5,7 +5,8 @@
 
 #include "common/base/macros.h"
 
-/* Joins WEIR_READ | WEIR_WRITE in the access of an atomic update. Two such updates do not race. */
+/* Joins WEIR_READ in an atomic load, and WEIR_READ | WEIR_WRITE in an atomic update. Two atomic
+ * accesses do not race. */
 enum { WR_ATOMIC = 4 };
 
 /* `count` runs of `width` bytes, `stride` apart. */

@@ -1,0 +1,65 @@
+/* What libweir and a compiled module know of each other. Both sides are built from this text, the
+ * module's as C++ with no system header. Any change needs a new WR_HOST_IMAGE_VERSION. */
+#ifndef WR_HOST_KERNEL_ABI_H
+#define WR_HOST_KERNEL_ABI_H
+
+typedef struct wr_abi_parameter {
+    unsigned size, alignment;
+} wr_abi_parameter;
+
+typedef struct wr_abi_kernel {
+    void (*address)(void);
+    void (*invoke)(void *const *args); /* runs one thread */
+    const wr_abi_parameter *parameters;
+    unsigned parameter_count;
+    unsigned launch_bound; /* 0 if there is none */
+} wr_abi_kernel;
+
+/* The calling thread's threadIdx, blockIdx, blockDim and gridDim, each of three numbers. */
+typedef struct wr_abi_place {
+    unsigned *thread, *block, *block_size, *grid_size;
+} wr_abi_place;
+
+/* What a lane gets from the values that its group offered. */
+enum {
+    WR_ABI_SHUFFLE, /* the value of one lane */
+    WR_ABI_BALLOT,  /* the lanes whose value is not 0 */
+    WR_ABI_MATCH,   /* the lanes whose value is its own */
+    WR_ABI_SAME,    /* the group if all values are equal, else 0 */
+    WR_ABI_ADD,
+    WR_ABI_MIN, /* of signed values */
+    WR_ABI_MAX,
+    WR_ABI_AND,
+    WR_ABI_OR,
+    WR_ABI_XOR,
+    /* Added to one of those when the call has no mask, and gives its source line instead. */
+    WR_ABI_UNMASKED = 16
+};
+
+enum { WR_ABI_READ, WR_ABI_WRITE, WR_ABI_ATOMIC_READ, WR_ABI_UPDATE, WR_ABI_ACCESS_KINDS };
+
+typedef struct wr_abi_services {
+    unsigned (*barrier)(int vote); /* returns how many threads voted */
+    unsigned long long (*warp)(unsigned operation, unsigned mask, unsigned long long value,
+                               unsigned source_lane);
+    void (*pause)(void);
+    /* Does not return. `condition` is that of a failed assertion, or NULL for a trap. */
+    void (*fault)(const char *condition, const char *file, unsigned line, const char *function);
+    int (*print)(const char *format, __builtin_va_list arguments);
+    void *(*allocate)(__SIZE_TYPE__ size);
+    void (*release)(void *ptr);
+    unsigned long long (*clock)(void);
+    /* Called before an access, from the code at `site`. Does not return if it is refused. */
+    void (*touch)(const volatile void *address, __SIZE_TYPE__ size, unsigned kind,
+                  const void *site);
+    /* The same for the usual case: [WR_ABI_READ or WR_ABI_WRITE][1, 2, 4 or 8 bytes]. */
+    void (*touch_word[2][4])(const void *address, const void *site);
+} wr_abi_services;
+
+typedef struct wr_abi_module {
+    const wr_abi_kernel *const *kernels, *const *kernels_end; /* with NULL entries among them */
+    wr_abi_services *services;                                /* for libweir to fill */
+    void (*locate)(wr_abi_place *place);
+} wr_abi_module;
+
+#endif

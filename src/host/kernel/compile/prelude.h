@@ -1,0 +1,16 @@
+/* The C++ text in prelude/, which libweir carries and writes out for each compile. */
+#ifndef WR_HOST_KERNEL_PRELUDE_H
+#define WR_HOST_KERNEL_PRELUDE_H
+
+#include "host/kernel/scratch.h"
+
+#define WR_PRELUDE_FILE "prelude.h"
+#define WR_PRELUDE_HEADERS "include" /* stands in for the vendors' header folders */
+
+/* Writes those two. */
+weir_status wr_prelude_write(const wr_scratch *scratch);
+/* Adds the source that is linked into every module to the file `name`. */
+weir_status wr_prelude_write_support(const wr_scratch *scratch, const char *name);
+uint64_t wr_prelude_hash(void);
+
+#endif

@@ -1,0 +1,152 @@
+/* The C maths library as device code has it. The declarations agree with the system's, and the
+ * overloads are templates, which yield to those of <cmath>: so that header can still be included.
+ */
+namespace __weir
+{
+/* `single` exists for float, and `real` for both floating types. */
+template <class T, class Result = T> struct floating {
+};
+template <class Result> struct floating<float, Result> {
+    typedef Result single, real;
+};
+template <class Result> struct floating<double, Result> {
+    typedef Result real;
+};
+template <class T, class Result = T> using single = typename floating<T, Result>::single;
+template <class T, class Result = T> using real = typename floating<T, Result>::real;
+} // namespace __weir
+
+/* `result` and `parameters` are written in terms of T, the floating type. */
+#define __WEIR_LIBM(name, result, parameters, arguments)                                           \
+    extern "C" result(double) name parameters(double) noexcept;                                    \
+    extern "C" result(float) name##f parameters(float) noexcept;                                   \
+    template <class T> inline __weir::single<T, result(T)> name parameters(T)                      \
+    {                                                                                              \
+        return name##f arguments;                                                                  \
+    }
+#define __WEIR_T(T) T
+#define __WEIR_VOID(T) void
+#define __WEIR_INT(T) int
+#define __WEIR_LONG(T) long
+#define __WEIR_LLONG(T) long long
+#define __WEIR_X(T) (T x)
+#define __WEIR_XY(T) (T x, T y)
+#define __WEIR_XYZ(T) (T x, T y, T z)
+#define __WEIR_XN(T) (T x, int n)
+#define __WEIR_XL(T) (T x, long n)
+#define __WEIR_X_OUT(T) (T x, T * out)
+#define __WEIR_X_OUTS(T) (T x, T * out, T * other)
+#define __WEIR_X_INT(T) (T x, int *out)
+#define __WEIR_XY_INT(T) (T x, T y, int *out)
+#define __WEIR_UNARY(name) __WEIR_LIBM(name, __WEIR_T, __WEIR_X, (x))
+#define __WEIR_BINARY(name) __WEIR_LIBM(name, __WEIR_T, __WEIR_XY, (x, y))
+
+// clang-format off
+__WEIR_UNARY(acos) __WEIR_UNARY(acosh) __WEIR_UNARY(asin) __WEIR_UNARY(asinh) __WEIR_UNARY(atan)
+__WEIR_UNARY(atanh) __WEIR_UNARY(cbrt) __WEIR_UNARY(ceil) __WEIR_UNARY(cos) __WEIR_UNARY(cosh)
+__WEIR_UNARY(erf) __WEIR_UNARY(erfc) __WEIR_UNARY(exp) __WEIR_UNARY(exp10) __WEIR_UNARY(exp2)
+__WEIR_UNARY(expm1) __WEIR_UNARY(fabs) __WEIR_UNARY(floor) __WEIR_UNARY(j0) __WEIR_UNARY(j1)
+__WEIR_UNARY(lgamma) __WEIR_UNARY(log) __WEIR_UNARY(log10) __WEIR_UNARY(log1p) __WEIR_UNARY(log2)
+__WEIR_UNARY(logb) __WEIR_UNARY(nearbyint) __WEIR_UNARY(rint) __WEIR_UNARY(round) __WEIR_UNARY(sin)
+__WEIR_UNARY(sinh) __WEIR_UNARY(sqrt) __WEIR_UNARY(tan) __WEIR_UNARY(tanh) __WEIR_UNARY(tgamma)
+__WEIR_UNARY(trunc) __WEIR_UNARY(y0) __WEIR_UNARY(y1)
+__WEIR_BINARY(atan2) __WEIR_BINARY(copysign) __WEIR_BINARY(fdim) __WEIR_BINARY(fmax)
+__WEIR_BINARY(fmin) __WEIR_BINARY(fmod) __WEIR_BINARY(hypot) __WEIR_BINARY(nextafter)
+__WEIR_BINARY(pow) __WEIR_BINARY(remainder)
+__WEIR_LIBM(fma, __WEIR_T, __WEIR_XYZ, (x, y, z))
+__WEIR_LIBM(ldexp, __WEIR_T, __WEIR_XN, (x, n))
+__WEIR_LIBM(scalbn, __WEIR_T, __WEIR_XN, (x, n))
+__WEIR_LIBM(scalbln, __WEIR_T, __WEIR_XL, (x, n))
+__WEIR_LIBM(frexp, __WEIR_T, __WEIR_X_INT, (x, out))
+__WEIR_LIBM(modf, __WEIR_T, __WEIR_X_OUT, (x, out))
+__WEIR_LIBM(remquo, __WEIR_T, __WEIR_XY_INT, (x, y, out))
+__WEIR_LIBM(sincos, __WEIR_VOID, __WEIR_X_OUTS, (x, out, other))
+__WEIR_LIBM(ilogb, __WEIR_INT, __WEIR_X, (x))
+__WEIR_LIBM(lrint, __WEIR_LONG, __WEIR_X, (x))
+__WEIR_LIBM(lround, __WEIR_LONG, __WEIR_X, (x))
+__WEIR_LIBM(llrint, __WEIR_LLONG, __WEIR_X, (x))
+__WEIR_LIBM(llround, __WEIR_LLONG, __WEIR_X, (x))
+
+extern "C" {
+double jn(int order, double x) noexcept;
+double yn(int order, double x) noexcept;
+float jnf(int order, float x) noexcept;
+float ynf(int order, float x) noexcept;
+double nan(const char *tag) noexcept;
+float nanf(const char *tag) noexcept;
+int abs(int x) noexcept;
+long labs(long x) noexcept;
+long long llabs(long long x) noexcept;
+}
+// clang-format on
+
+template <class T> inline __weir::single<T> pow(T x, int n)
+{
+    return powf(x, (float)n);
+}
+
+template <class T> inline __weir::real<T> abs(T x)
+{
+    return fabs(x);
+}
+
+template <class T>
+inline typename __weir::when<(sizeof(T) > sizeof(int)), decltype(T() % 2)>::type abs(T x)
+{
+    return x < 0 ? -x : x;
+}
+
+#define __WEIR_CLASS(name)                                                                         \
+    template <class T> inline __weir::real<T, bool> name(T x)                                      \
+    {                                                                                              \
+        return __builtin_##name(x);                                                                \
+    }
+
+__WEIR_CLASS(isfinite)
+__WEIR_CLASS(isinf)
+__WEIR_CLASS(isnan)
+__WEIR_CLASS(isnormal)
+__WEIR_CLASS(signbit)
+
+/* Mixed arguments convert as in arithmetic, and a NaN loses, as in fmin. */
+#define __WEIR_EXTREME(name, beats)                                                                \
+    template <class A, class B> constexpr auto name(A a, B b)->decltype(A() * 1 + B() * 1)         \
+    {                                                                                              \
+        typedef decltype(a + b) T;                                                                 \
+        return (T)b beats(T) a || a != a ? (T)b : (T)a;                                            \
+    }                                                                                              \
+    inline unsigned u##name(unsigned a, unsigned b)                                                \
+    {                                                                                              \
+        return name(a, b);                                                                         \
+    }                                                                                              \
+    inline long long ll##name(long long a, long long b)                                            \
+    {                                                                                              \
+        return name(a, b);                                                                         \
+    }                                                                                              \
+    inline unsigned long long ull##name(unsigned long long a, unsigned long long b)                \
+    {                                                                                              \
+        return name(a, b);                                                                         \
+    }
+
+__WEIR_EXTREME(min, <)
+__WEIR_EXTREME(max, >)
+
+#ifndef M_PI
+#define M_E 2.7182818284590452354
+#define M_LOG2E 1.4426950408889634074
+#define M_LOG10E 0.43429448190325182765
+#define M_LN2 0.69314718055994530942
+#define M_LN10 2.30258509299404568402
+#define M_PI 3.14159265358979323846
+#define M_PI_2 1.57079632679489661923
+#define M_PI_4 0.78539816339744830962
+#define M_1_PI 0.31830988618379067154
+#define M_2_PI 0.63661977236758134308
+#define M_2_SQRTPI 1.12837916709551257390
+#define M_SQRT2 1.41421356237309504880
+#define M_SQRT1_2 0.70710678118654752440
+#endif
+#define INFINITY (__builtin_inff())
+#define NAN (__builtin_nanf(""))
+#define HUGE_VAL (__builtin_huge_val())
+#define HUGE_VALF (__builtin_huge_valf())

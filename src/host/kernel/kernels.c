@@ -1,0 +1,135 @@
+#include "host/kernel/kernels.h"
+
+#include "common/base/error.h"
+#include "host/device_limits.h"
+#include "host/kernel/compile/build.h"
+#include "host/kernel/compile/compiler.h"
+#include "host/kernel/image.h"
+#include "host/kernel/module.h"
+#include "host/kernel/run/crew.h"
+#include "host/kernel/run/grid.h"
+#include "host/kernel/run/heap.h"
+#include "host/kernel/run/launch.h"
+#include "host/kernel/run/runner.h"
+#include "host/kernel/run/services.h"
+
+/* The least that current GPUs allow. */
+enum { MAX_UNIT_BLOCKS = 16 };
+
+/* An image says which processor it is for, and only this one can be asked about. */
+static weir_status check_image(const void *data, size_t size, const char *arch)
+{
+    wr_host_image image;
+
+    (void)arch;
+    return wr_host_image_open(data, size, &image);
+}
+
+static weir_status link_images(int device, const char *arch, const weir_image *images, size_t count,
+                               wr_bytes *image)
+{
+    (void)device;
+    (void)arch;
+    return wr_host_link(images, count, image);
+}
+
+static weir_status load(int device, const void *image, size_t size, void **module)
+{
+    wr_host_module *loaded;
+
+    (void)device;
+    WR_TRY(wr_runner_reserve());
+    WR_TRY(wr_host_module_load(image, size, &wr_host_services, &loaded));
+    *module = loaded;
+    return WEIR_OK;
+}
+
+static weir_status unload(int device, void *module)
+{
+    (void)device;
+    wr_host_module_unload(module);
+    return WEIR_OK;
+}
+
+static weir_status find_function(int device, void *module, const char *name, void **function)
+{
+    wr_host_function *found;
+
+    (void)device;
+    WR_TRY(wr_host_module_function(module, name, &found));
+    *function = found;
+    return WEIR_OK;
+}
+
+static weir_status find_global(int device, void *module, const char *name, void **ptr, size_t *size)
+{
+    (void)device;
+    return wr_host_module_variable(module, name, ptr, size);
+}
+
+static unsigned max_block_threads(const wr_host_function *function)
+{
+    unsigned bound = function->kernel->launch_bound;
+
+    return bound != 0 && bound < WR_HOST_MAX_BLOCK_THREADS ? bound : WR_HOST_MAX_BLOCK_THREADS;
+}
+
+static weir_status function_attr(int device, void *handle, weir_kernel_attr attr, int64_t *value)
+{
+    wr_host_function *function = handle;
+
+    (void)device;
+    switch (attr) {
+    case WEIR_KERNEL_MAX_BLOCK_THREADS:
+        *value = max_block_threads(function);
+        return WEIR_OK;
+    case WEIR_KERNEL_STATIC_SHARED_BYTES:
+        *value = (int64_t)atomic_load(&function->shared_bytes);
+        return WEIR_OK;
+    case WEIR_KERNEL_REGISTERS:
+        *value = 0; /* none is set aside for a thread */
+        return WEIR_OK;
+    }
+    return wr_fail(WEIR_ERR_INVALID_VALUE, "%d is not a kernel attribute", (int)attr);
+}
+
+/* Answers as a GPU with the device's limits would, though a core runs one block at a time. */
+static weir_status occupancy(int device, void *handle, unsigned block_threads, size_t shared_bytes,
+                             int *blocks_per_unit)
+{
+    wr_host_function *function = handle;
+    size_t threads = wr_round_up(wr_max(block_threads, 1), WR_HOST_WARP_SIZE);
+    size_t blocks = wr_min(WR_HOST_MAX_UNIT_THREADS / threads, MAX_UNIT_BLOCKS);
+    size_t shared = shared_bytes + atomic_load(&function->shared_bytes);
+
+    (void)device;
+    if (block_threads > max_block_threads(function) || shared < shared_bytes)
+        blocks = 0;
+    else if (shared != 0)
+        blocks = wr_min(blocks, WR_HOST_MAX_SHARED_BYTES / shared);
+    *blocks_per_unit = (int)blocks;
+    return WEIR_OK;
+}
+
+const wr_kernel_ops wr_host_kernels = {
+    .observes = true,
+    .identify = wr_host_compiler_identify,
+    .compile = wr_host_compile,
+    .check_image = check_image,
+    .link = link_images,
+    .load = load,
+    .unload = unload,
+    .function = find_function,
+    .global = find_global,
+    .function_attr = function_attr,
+    .occupancy = occupancy,
+    .launch = wr_host_launch,
+};
+
+void wr_host_kernels_stop(void)
+{
+    wr_crew_stop();
+    wr_runner_stop();
+    wr_heap_stop();
+    wr_grid_forget_faults();
+}

@@ -1,0 +1,227 @@
+#include "host/kernel/module.h"
+
+#include "common/base/error.h"
+#include "host/kernel/scratch.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* The loader takes a file that has an earlier one's name for that one, so each gets a number. */
+static atomic_ullong loads;
+
+static void *open_as_file(const wr_elf *code, unsigned long long number)
+{
+    char name[WR_SCRATCH_NAME_BYTES];
+    wr_scratch scratch;
+    void *library = NULL;
+
+    (void)snprintf(name, sizeof(name), "module-%llu.so", number);
+    wr_error_mute();
+    if (wr_scratch_open(&scratch) == WEIR_OK) {
+        if (wr_scratch_append(&scratch, name, code->data, code->size) == WEIR_OK) {
+            wr_scratch_path path = wr_scratch_at(&scratch, name);
+            library = dlopen(path.text, RTLD_NOW | RTLD_LOCAL);
+        }
+        wr_scratch_close(&scratch);
+    }
+    wr_error_unmute();
+    return library;
+}
+
+/* For systems whose temporary folders are full, read-only or mounted noexec. It is the second
+ * choice because debuggers cannot follow it. */
+static weir_status open_in_memory(const wr_elf *code, unsigned long long number, void **library)
+{
+    char path[256] = "/proc/self/fd";
+    size_t length = strlen(path);
+    int file = memfd_create("weir-module", MFD_CLOEXEC);
+
+    if (file < 0)
+        return wr_fail(WEIR_ERR_BACKEND, "cannot make a file for the module: %m");
+    /* Descriptors are reused, so the number is spelled in steps that lead nowhere. */
+    for (; number != 0; number >>= 1, length += 2)
+        memcpy(path + length, number & 1 ? "/." : "//", 3);
+    (void)snprintf(path + length, sizeof(path) - length, "/%d", file);
+
+    weir_status status = WEIR_OK;
+    if (!wr_write_all(file, code->data, code->size))
+        status = wr_fail(WEIR_ERR_OUT_OF_MEMORY, "cannot write a file for the module: %m");
+    else if ((*library = dlopen(path, RTLD_NOW | RTLD_LOCAL)) == NULL)
+        status = wr_fail(WEIR_ERR_INVALID_IMAGE, "the host code does not load: %s", dlerror());
+    (void)close(file);
+    return status;
+}
+
+static size_t local_size(const wr_elf *code)
+{
+    for (size_t i = 0; i < code->header.e_phnum; i++) {
+        wr_elf_segment segment = wr_elf_segment_at(code, i);
+
+        if (segment.p_type == PT_TLS)
+            return segment.p_memsz;
+    }
+    return 0;
+}
+
+weir_status wr_host_module_load(const void *data, size_t size, const wr_abi_services *services,
+                                wr_host_module **module)
+{
+    wr_elf_symbol entry, thread_index;
+    wr_host_image image;
+
+    WR_TRY(wr_host_image_open(data, size, &image));
+    if (image.relocatable)
+        return wr_fail(WEIR_ERR_INVALID_IMAGE,
+                       "the image is relocatable; give it to weir_module_link");
+    if (!wr_elf_find(&image.code, "__weir_module", &entry) ||
+        !wr_elf_find(&image.code, "threadIdx", &thread_index))
+        return wr_fail(WEIR_ERR_INVALID_IMAGE, "the host code is not a module of kernels");
+
+    unsigned long long number = atomic_fetch_add(&loads, 1);
+    void *library = open_as_file(&image.code, number);
+    if (library == NULL)
+        WR_TRY(open_in_memory(&image.code, number, &library));
+
+    const wr_abi_module *abi = dlsym(library, entry.name);
+    size_t entries = abi != NULL ? (size_t)(abi->kernels_end - abi->kernels) : 0;
+    wr_host_module *made = calloc(1, sizeof(*made) + entries * sizeof(made->functions[0]));
+    if (abi == NULL || made == NULL) {
+        free(made);
+        (void)dlclose(library);
+        return wr_fail_memory("the module");
+    }
+    made->image = image;
+    made->library = library;
+    made->base = (uintptr_t)abi - entry.value;
+    made->abi = abi;
+    made->local_size = local_size(&image.code);
+    made->local_offset = thread_index.value;
+    for (size_t i = 0; i < entries; i++)
+        if (abi->kernels[i] != NULL)
+            made->functions[made->function_count++] =
+                (wr_host_function){.module = made, .kernel = abi->kernels[i]};
+    *abi->services = *services;
+    *module = made;
+    return WEIR_OK;
+}
+
+void wr_host_module_unload(wr_host_module *module)
+{
+    (void)dlclose(module->library);
+    free(module);
+}
+
+static wr_host_function *function_at(wr_host_module *module, const wr_elf_symbol *symbol)
+{
+    for (size_t i = 0; symbol->type == STT_FUNC && i < module->function_count; i++)
+        if ((uintptr_t)module->functions[i].kernel->address == module->base + symbol->value)
+            return &module->functions[i];
+    return NULL;
+}
+
+/* A kernel whose mangled symbol holds `name`: the usual sign of a forgotten extern "C". */
+static const char *mangled_form(wr_host_module *module, const char *name)
+{
+    char part[128];
+
+    (void)snprintf(part, sizeof(part), "%zu%s", strlen(name), name);
+    for (size_t i = 0; i < module->image.code.symbol_count; i++) {
+        wr_elf_symbol symbol = wr_elf_symbol_at(&module->image.code, i);
+
+        if (strstr(symbol.name, part) != NULL && function_at(module, &symbol) != NULL)
+            return symbol.name;
+    }
+    return NULL;
+}
+
+weir_status wr_host_module_function(wr_host_module *module, const char *name,
+                                    wr_host_function **function)
+{
+    wr_elf_symbol symbol;
+    wr_host_function *found =
+        wr_elf_find(&module->image.code, name, &symbol) ? function_at(module, &symbol) : NULL;
+
+    if (found == NULL) {
+        const char *mangled = mangled_form(module, name);
+
+        if (mangled != NULL)
+            return wr_fail(WEIR_ERR_NOT_FOUND,
+                           "the module has no kernel `%s`, but has `%s`, which is not extern \"C\"",
+                           name, mangled);
+        return wr_fail(WEIR_ERR_NOT_FOUND, "the module has no kernel `%s`", name);
+    }
+    atomic_store(&found->name, symbol.name);
+    atomic_store(&found->shared_bytes, wr_host_image_shared_bytes(&module->image, name));
+    *function = found;
+    return WEIR_OK;
+}
+
+static bool within(uintptr_t address, size_t size, uintptr_t begin, size_t length)
+{
+    return address - begin < length && size <= length - (address - begin);
+}
+
+/* Takes and gives addresses as they are in the image. */
+static bool find_constants(const wr_elf *code, uintptr_t address, size_t size,
+                           wr_elf_segment *segment)
+{
+    for (size_t i = 0; i < code->header.e_phnum; i++) {
+        *segment = wr_elf_segment_at(code, i);
+        if ((segment->p_type == PT_GNU_RELRO ||
+             (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W))) &&
+            within(address, size, segment->p_vaddr, segment->p_memsz))
+            return true;
+    }
+    return false;
+}
+
+weir_status wr_host_module_variable(const wr_host_module *module, const char *name, void **ptr,
+                                    size_t *size)
+{
+    const wr_elf *code = &module->image.code;
+    wr_elf_segment segment;
+    wr_elf_symbol symbol;
+
+    /* The compiler may have folded a variable that is not exported into the code. */
+    if (!wr_elf_find(code, name, &symbol) || symbol.type != STT_OBJECT || !symbol.exported ||
+        find_constants(code, symbol.value, symbol.size, &segment))
+        return wr_fail(WEIR_ERR_NOT_FOUND,
+                       "the module has no variable `%s`, or it is static or const", name);
+    *ptr = (void *)(module->base + symbol.value);
+    *size = symbol.size;
+    return WEIR_OK;
+}
+
+wr_module_part wr_host_module_part(const wr_host_module *module, uintptr_t address, size_t size,
+                                   uintptr_t *begin, uintptr_t *end)
+{
+    const wr_elf *code = &module->image.code;
+    uintptr_t inner = address - module->base;
+    wr_elf_segment segment;
+    bool mapped = false;
+
+    if (find_constants(code, inner, size, &segment)) {
+        *begin = module->base + segment.p_vaddr;
+        *end = *begin + segment.p_memsz;
+        return WR_MODULE_CONSTANTS;
+    }
+    for (size_t i = 0; i < code->header.e_phnum; i++) {
+        segment = wr_elf_segment_at(code, i);
+        mapped |=
+            segment.p_type == PT_LOAD && within(inner, size, segment.p_vaddr, segment.p_memsz);
+    }
+    for (size_t i = 0; mapped && i < code->symbol_count; i++) {
+        wr_elf_symbol symbol = wr_elf_symbol_at(code, i);
+
+        if (symbol.type == STT_OBJECT && within(inner, size, symbol.value, symbol.size)) {
+            *begin = module->base + symbol.value;
+            *end = *begin + symbol.size;
+            return WR_MODULE_VARIABLE;
+        }
+    }
+    return WR_MODULE_NOTHING;
+}

@@ -1,0 +1,53 @@
+/* Fibers that take turns on one stack. When one waits, the few hundred bytes that it has in use are
+ * copied away. That keeps a block of 1024 threads in the cache, gives each a deep stack with a
+ * guard, and takes two mappings where separate stacks would take 2048. */
+#ifndef WR_HOST_KERNEL_FIBER_H
+#define WR_HOST_KERNEL_FIBER_H
+
+#include "common/base/macros.h"
+
+#define WR_FIBER_STACK_BYTES (8 * WR_MIB)
+
+/* For each function that is on the fibers' stack during a switch: a sanitizer's record of its frame
+ * would go stale. The functions that it calls, and that return before the switch, need nothing. */
+#if __has_attribute(disable_sanitizer_instrumentation)
+#define WR_UNSANITIZED                                                                             \
+    __attribute__((no_sanitize("address", "thread"), disable_sanitizer_instrumentation))
+#else
+#define WR_UNSANITIZED __attribute__((no_sanitize("address", "thread")))
+#endif
+
+typedef struct wr_fibers {
+    /* Assembly code knows the places of these four. */
+    void *side;
+    /* Runs off the fibers' stack at each switch. `frame` is that of the fiber that has stopped, or
+     * NULL at the start. Returns wr_fiber_start(), wr_fiber_restore() or, to end the run, `home`.
+     */
+    void *(*choose)(struct wr_fibers *self, void *frame);
+    void *home;
+    /* Where a fiber starts. It ends with a switch, and never returns. */
+    void (*body)(struct wr_fibers *self);
+
+    char *bottom, *top;
+} wr_fibers;
+
+/* A fiber that waits. Start from zero, and free `bytes` at the end. */
+typedef struct wr_fiber {
+    char *bytes;
+    size_t size, capacity;
+} wr_fiber;
+
+/* False if there is no memory. The caller sets `choose` and `body`. */
+bool wr_fibers_open(wr_fibers *fibers);
+void wr_fibers_close(wr_fibers *fibers);
+
+void wr_fibers_run(wr_fibers *fibers);
+/* Called by a fiber. Returns if `choose` saves it and later restores it. */
+void wr_fibers_switch(wr_fibers *fibers);
+
+/* For `choose`. Saving gives false if there is no memory. */
+bool wr_fiber_save(const wr_fibers *fibers, wr_fiber *fiber, const void *frame);
+void *wr_fiber_restore(wr_fibers *fibers, const wr_fiber *fiber);
+void *wr_fiber_start(wr_fibers *fibers);
+
+#endif
