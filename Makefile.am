@@ -14,9 +14,11 @@
 #   tests_weir_test_SOURCES   suites of the public API
 #   tests_weir_unit_SOURCES   suites of internal functions
 #   bench_programs            built and run by `make bench`
+#   bench_scripts             NAME.sh, run likewise (status 77 skips)
 #   fuzz_programs             under WEIR_FUZZERS, with NAME_LDFLAGS = $(FUZZ_LDFLAGS); first inputs
 #                             go in tests/fuzz/seeds/NAME/
 #   bundle_files              other files, source or built, that tests or benchmarks read or run
+#   tidy_flags                macros that a file needs beyond the usual, for `make tidy`
 #   TESTS, check_PROGRAMS, check_LTLIBRARIES, dist_doc_DATA, dist_man_MANS, EXTRA_DIST, and the
 #   other usual variables that are set below
 #
@@ -64,6 +66,7 @@ embedded =
 example_programs =
 example_tests =
 bench_programs =
+bench_scripts =
 fuzz_programs =
 bundle_files =
 tests_weir_test_SOURCES =
@@ -91,16 +94,8 @@ BUILT_SOURCES = $(embedded)
 CLEANFILES = $(embedded) $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
 DISTCLEANFILES =
 MAINTAINERCLEANFILES =
-EXTRA_DIST = .clang-format bootstrap build-aux/embed packaging/weir.map $(example_tests)
-.PHONY:
-
-TEST_EXTENSIONS = .sh
-SH_LOG_COMPILER = bash
-AM_TESTS_ENVIRONMENT = export WEIR_BUILDDIR='$(abs_builddir)' WEIR_SRCDIR='$(abs_srcdir)' \
-	WEIR_BACKENDS='$(WEIR_BACKENDS_BUILT)' MPIEXEC='$(MPIEXEC)' CC='$(CC)' CXX='$(CXX)' FC='$(FC)';
-
-pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = packaging/weir.pc
+EXTRA_DIST = .clang-format .clang-tidy bootstrap
+tidy_flags = -DTEST_SRCDIR='"."' -DTEST_BUILDDIR='"."'
 
 %.inc: % build-aux/embed
 	$(AM_V_GEN)$(SHELL) $(srcdir)/build-aux/embed $< $@
@@ -116,6 +111,9 @@ include tests/doubles/Makefile.mk
 include bench/Makefile.mk
 include examples/Makefile.mk
 include docs/Makefile.mk
+include packaging/Makefile.mk
+include tests/build/Makefile.mk
+include build-aux/Makefile.mk
 
 # BUILT_SOURCES alone would not serve `make some/program` in a fresh tree.
 $(libweir_core_la_OBJECTS): | $(embedded)

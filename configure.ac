@@ -3,6 +3,7 @@ AC_INIT([weir], [0.1.0])
 AC_CONFIG_SRCDIR([include/weir.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AC_CANONICAL_HOST
 AM_INIT_AUTOMAKE([1.15 foreign subdir-objects nostdinc tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
@@ -13,6 +14,8 @@ AM_SILENT_RULES([yes])
 AC_SUBST([WEIR_LT_VERSION], [0:0:0])
 
 AS_CASE([$host_os], [linux*], [], [AC_MSG_ERROR([weir runs on Linux only, not on $host_os])])
+AS_CASE([$prefix$exec_prefix$libdir], [*" "*],
+  [AC_MSG_ERROR([Libtool cannot install to a path with a space: give a symbolic link to it])])
 
 AC_PROG_AWK
 AC_PROG_CC

@@ -1,0 +1,6 @@
+AC_INIT([histogram], [1])
+AM_INIT_AUTOMAKE([foreign])
+AC_PROG_CC
+WEIR_FIND([0.1])
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
