@@ -1,0 +1,27 @@
+/* What NVRTC lacks of nvcc and of HIP. It follows common/kernel/standard.cuh. */
+#if !defined(WEIR_ON_HIP) && !defined(WEIR_ON_CUDA)
+#define WEIR_ON_CUDA 1
+#endif
+
+#define INFINITY __builtin_huge_valf()
+#define NAN __builtin_nanf("")
+#ifndef offsetof
+#define offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))
+#endif
+
+/* HIP's warp functions take no mask. NVIDIA dropped the ones of these names at sm_70. */
+#define __shfl(...) __shfl_sync(0xffffffffU, __VA_ARGS__)
+#define __shfl_up(...) __shfl_up_sync(0xffffffffU, __VA_ARGS__)
+#define __shfl_down(...) __shfl_down_sync(0xffffffffU, __VA_ARGS__)
+#define __shfl_xor(...) __shfl_xor_sync(0xffffffffU, __VA_ARGS__)
+#define __ballot(...) __ballot_sync(__activemask(), __VA_ARGS__)
+#define __any(...) __any_sync(__activemask(), __VA_ARGS__)
+#define __all(...) __all_sync(__activemask(), __VA_ARGS__)
+
+static __device__ __forceinline__ unsigned __lane_id()
+{
+    unsigned lane;
+
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    return lane;
+}
