@@ -3,8 +3,8 @@
 #define WEIR_ON_CUDA 1
 #endif
 
-#define INFINITY __builtin_huge_valf()
-#define NAN __builtin_nanf("")
+#define INFINITY __INFINITY__
+#define NAN __NAN__
 #ifndef offsetof
 #define offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))
 #endif

@@ -75,13 +75,14 @@ template <class Mask> __device__ inline int all(Mask mask, int predicate)
 
 template <class Mask, class T> __device__ inline lanes match_any(Mask mask, T value)
 {
+    unsigned long long bits = 0;
     lanes same = 0;
 
+    __builtin_memcpy(&bits, &value, sizeof(T));
     for (lanes left = ballot(mask, 1); left != 0; left &= left - 1) {
         int lane = __builtin_ctzll(left);
-        T other = __shfl(value, lane);
 
-        if (__builtin_memcmp(&other, &value, sizeof(T)) == 0)
+        if (__shfl(bits, lane) == bits)
             same |= 1ULL << lane;
     }
     return same;
