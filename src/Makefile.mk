@@ -1,0 +1,103 @@
+libweir_core_la_SOURCES += \
+	src/backends.c \
+	src/common/backend.h \
+	src/common/parts.c \
+	src/common/watch.h \
+	src/common/base/env.c \
+	src/common/base/env.h \
+	src/common/base/error.c \
+	src/common/base/error.h \
+	src/common/base/handle.c \
+	src/common/base/handle.h \
+	src/common/base/list.h \
+	src/common/base/loader.c \
+	src/common/base/loader.h \
+	src/common/base/macros.h \
+	src/common/base/spin.h \
+	src/common/base/thread.c \
+	src/common/base/thread.h \
+	src/common/base/uuid.c \
+	src/common/base/uuid.h \
+	src/common/memory/alloc.c \
+	src/common/memory/alloc.h \
+	src/common/memory/block.c \
+	src/common/memory/block.h \
+	src/common/memory/extent.c \
+	src/common/memory/extent.h \
+	src/common/memory/host_range.c \
+	src/common/memory/index.c \
+	src/common/memory/index.h \
+	src/common/memory/pool.c \
+	src/common/memory/pool.h \
+	src/common/memory/pool_api.c \
+	src/common/memory/private.h \
+	src/common/memory/reclaim.c \
+	src/common/memory/slab.c \
+	src/common/memory/slab_map.h \
+	src/common/runtime/call.h \
+	src/common/runtime/device.c \
+	src/common/runtime/device.h \
+	src/common/runtime/device_api.c \
+	src/common/runtime/life.c \
+	src/common/runtime/life.h \
+	src/common/runtime/log.c \
+	src/common/runtime/part.h \
+	src/common/stream/defer.c \
+	src/common/stream/event.c \
+	src/common/stream/event.h \
+	src/common/stream/mark.c \
+	src/common/stream/mark.h \
+	src/common/stream/null.c \
+	src/common/stream/op.h \
+	src/common/stream/owner.c \
+	src/common/stream/part.c \
+	src/common/stream/private.h \
+	src/common/stream/progress.c \
+	src/common/stream/progress.h \
+	src/common/stream/queue.c \
+	src/common/stream/stream.c \
+	src/common/stream/stream.h \
+	src/common/stream/stream_api.c \
+	src/common/stream/submit.c \
+	src/common/stream/sync.c
+
+if WEIR_WITH_CUDA
+libweir_core_la_SOURCES += \
+	src/cuda/backend.c \
+	src/cuda/calls.h \
+	src/cuda/context.c \
+	src/cuda/device.c \
+	src/cuda/driver.c \
+	src/cuda/driver.h \
+	src/cuda/memory.c
+endif
+
+if WEIR_WITH_HIP
+libweir_core_la_SOURCES += \
+	src/hip/backend.c \
+	src/hip/calls.h \
+	src/hip/device.c \
+	src/hip/memory.c \
+	src/hip/platform.h \
+	src/hip/runtime.c \
+	src/hip/runtime.h
+if WEIR_HIP_NVIDIA
+libweir_core_la_SOURCES += src/hip/platform_nvidia.c
+else
+libweir_core_la_SOURCES += src/hip/platform_amd.c
+endif
+endif
+
+if WEIR_WITH_HOST
+libweir_core_la_SOURCES += \
+	src/host/backend.c \
+	src/host/device_limits.h \
+	src/host/event.c \
+	src/host/memory.c \
+	src/host/memory.h \
+	src/host/queue.c \
+	src/host/queue.h \
+	src/host/queue_private.h \
+	src/host/work.c \
+	src/host/workers.c
+endif

@@ -11,12 +11,16 @@
 
 enum { WR_MAX_DEVICES = 64, WR_TEXT_BYTES = 256, WR_ALIGNMENT = 256 };
 
-/* A callback as the backend sees it. `run` is called once, unless the device faults first. */
+/* Far above any memory, and low enough that rounding a size up cannot overflow. */
+#define WR_MAX_ALLOCATION ((size_t)1 << 56)
+
+/* A callback as the backend sees it. `run` is called once; after a fault, with `skip` or never. */
 typedef struct wr_host_call {
-    void (*run)(struct wr_host_call *self);
+    void (*run)(struct wr_host_call *self, bool skip);
 } wr_host_call;
 
-/* What the vendor knows of an address. `kind` is WEIR_MEMORY_PAGEABLE if nothing. */
+/* What the vendor knows of an address; it starts zeroed. `kind` is WEIR_MEMORY_PAGEABLE if nothing.
+ */
 typedef struct wr_vendor_pointer {
     weir_memory kind;
     int device;
@@ -34,7 +38,7 @@ typedef struct wr_backend {
     /* WEIR_ERR_NO_DEVICE if the driver or GPU is absent; any other failure means that it is broken.
      * Neither call creates a context. */
     weir_status (*start)(int *device_count);
-    void (*stop)(void);
+    void (*stop)(void); /* may be NULL */
     /* The files and versions that `start` loaded, whether or not it then succeeded. */
     void (*describe)(char *text, size_t size);
 
@@ -91,7 +95,9 @@ typedef struct wr_backend {
     const struct wr_kernel_ops *kernels; /* common/kernel/ops.h */
 } wr_backend;
 
-/* The backends built, in the order in which they are tried; ends with NULL. */
+/* The backends built; ends with NULL. */
 extern const wr_backend *const wr_backends[];
+/* The same, in the order in which they are tried; NULL past the last. */
+const wr_backend *wr_backend_ranked(size_t rank);
 
 #endif

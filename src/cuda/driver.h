@@ -10,15 +10,15 @@
 /* Newer headers bind these two names to symbols that a CUDA 12.0 driver lacks. */
 #undef cuEventElapsedTime
 #undef cuMemPrefetchAsync
-typedef CUresult wr_cuda_elapsed(float *milliseconds, CUevent start, CUevent stop);
-typedef CUresult wr_cuda_prefetch(CUdeviceptr ptr, size_t size, CUdevice to, CUstream stream);
+typedef CUresult wr_cuda_elapsed_call(float *milliseconds, CUevent start, CUevent stop);
+typedef CUresult wr_cuda_prefetch_call(CUdeviceptr ptr, size_t size, CUdevice to, CUstream stream);
 
 /* clang-format off */
 #define WR_CUDA_SYMBOLS(X)                                                                         \
-    X(cuInit) X(cuGetErrorName) X(cuGetErrorString)                                                \
+    X(cuInit) X(cuDriverGetVersion) X(cuGetErrorName) X(cuGetErrorString)                          \
     X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetAttribute) X(cuDeviceGetName)                  \
     X(cuDeviceGetPCIBusId) X(cuDeviceGetUuid) X(cuDeviceCanAccessPeer)                             \
-    X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease)                                       \
+    X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxGetState)         \
     X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuCtxGetId)     \
     X(cuCtxGetDevice) X(cuCtxSynchronize) X(cuCtxGetLimit) X(cuCtxSetLimit)                        \
     X(cuCtxGetStreamPriorityRange) X(cuCtxEnablePeerAccess)                                        \
@@ -37,11 +37,13 @@ typedef CUresult wr_cuda_prefetch(CUdeviceptr ptr, size_t size, CUdevice to, CUs
 
 typedef struct wr_cuda_driver {
     WR_CUDA_SYMBOLS(WR_SYMBOL_FIELD)
-    wr_cuda_elapsed *cuEventElapsedTime;
-    wr_cuda_prefetch *cuMemPrefetchAsync;
+    wr_cuda_elapsed_call *cuEventElapsedTime;
+    wr_cuda_prefetch_call *cuMemPrefetchAsync;
 } wr_cuda_driver;
 
 extern wr_cuda_driver wr_cuda;
+
+#define WR_CUDA_NO_GPU "the NVIDIA driver sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES"
 
 weir_status wr_cuda_load(void);
 void wr_cuda_describe(char *text, size_t size);
@@ -56,7 +58,13 @@ static inline weir_status wr_cuda_status(CUresult result, const char *function)
 
 /* Makes the device's context current. `*switched` tells wr_cuda_leave whether to undo that. */
 weir_status wr_cuda_enter(int device, bool *switched);
-void wr_cuda_leave(bool switched);
+void wr_cuda_restore(void);
+
+static inline void wr_cuda_leave(bool switched)
+{
+    if (switched)
+        wr_cuda_restore();
+}
 
 /* A driver call that needs no context, or that is made between enter and leave. */
 #define WR_CUDA(function, ...) wr_cuda_status(wr_cuda.function(__VA_ARGS__), #function)

@@ -25,20 +25,19 @@
     X(hipMemcpyAsync) X(hipMemcpy2DAsync) X(hipMemsetAsync) X(hipMemset2DAsync)                    \
     X(hipModuleLoadData) X(hipModuleUnload) X(hipModuleGetFunction) X(hipModuleGetGlobal)          \
     X(hipFuncGetAttribute) X(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor)                   \
-    X(hipModuleLaunchKernel) WR_HIP_PLATFORM_SYMBOLS(X)
+    X(hipModuleLaunchKernel) X(hipDrvPointerGetAttributes) X(hipMemGetAddressRange)
+/* clang-format on */
 
 #ifdef WEIR_HIP_NVIDIA
-#define WR_HIP_PLATFORM_SYMBOLS(X)
+typedef hipLimit_t wr_hip_limit;
 #else
-#define WR_HIP_PLATFORM_SYMBOLS(X)                                                                 \
-    X(hipDrvPointerGetAttributes) X(hipPointerGetAttributes) X(hipMemGetAddressRange)
+typedef enum hipLimit_t wr_hip_limit;
 #endif
-/* clang-format on */
 
 typedef struct wr_hip_runtime {
     WR_HIP_SYMBOLS(WR_SYMBOL_FIELD)
     /* NULL where the runtime is too old. */
-    hipError_t (*set_limit)(enum hipLimit_t limit, size_t value);
+    hipError_t (*set_limit)(wr_hip_limit limit, size_t value);
     hipError_t (*stream_get_device)(hipStream_t stream, int *device);
 } wr_hip_runtime;
 
@@ -47,10 +46,10 @@ extern wr_hip_runtime wr_hip;
 weir_status wr_hip_load(void);
 void wr_hip_describe(char *text, size_t size);
 
-/* What a call must put back: the current device, and an empty last-error slot. */
+/* What a call must put back: the current device, and the last-error slot. */
 typedef struct wr_hip_scope {
     int previous_device; /* WEIR_HOST if there is nothing to restore */
-    bool slot_was_empty;
+    hipError_t unread_error;
 } wr_hip_scope;
 
 /* Makes `device` current; WEIR_HOST leaves the current one. On failure there is nothing to leave.

@@ -16,7 +16,8 @@ weir_status wr_env_bytes(const char *name, size_t *value);
 
 /* A path or other free text, exactly as set; NULL if unset or blank. */
 const char *wr_env_text(const char *name);
-/* Whether the variable is set to a spelling of "off". */
+/* Whether the variable is set to a spelling of "on", or of "off". */
+bool wr_env_is_on(const char *name);
 bool wr_env_is_off(const char *name);
 
 #endif

@@ -22,6 +22,12 @@ WR_COLD void wr_error_prefix(const char *format, ...) WR_PRINTF(1, 2);
 /* The latest message without the name of the public call. */
 const char *wr_error_cause(void);
 
+void wr_error_clear(void);
+
+/* For an attempt whose failure must be read, yet not replace the program's latest. */
+struct wr_failure *wr_error_set_aside(void);
+void wr_error_restore(struct wr_failure *set_aside);
+
 /* Between these two calls failures leave the message alone: for clean-up after a failure, and for
  * attempts whose failure the caller absorbs. They nest. */
 void wr_error_mute(void);

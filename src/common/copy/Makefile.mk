@@ -1,4 +1,4 @@
-copy_sources = \
+libweir_core_la_SOURCES += \
 	src/common/copy/arena.c src/common/copy/arena.h \
 	src/common/copy/batch.c \
 	src/common/copy/builtin.c src/common/copy/builtin.h \

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { VERSION = 1, PAYLOAD_ALIGNMENT = 8 };
+enum { FORMAT_VERSION = 1, PAYLOAD_ALIGNMENT = 8 };
 enum { AT_VERSION = 8, AT_COUNT = 12, AT_TOTAL = 16, HEADER_BYTES = 24 };
 enum { AT_KIND = 0, AT_NAME = 16, AT_FLAGS = 80, AT_OFFSET = 88, AT_SIZE = 96, ROW_BYTES = 104 };
 
@@ -40,7 +40,7 @@ weir_status wr_archive_write(const char *magic, const wr_member *members, size_t
     if (data == NULL)
         return wr_fail_memory("an image");
     memcpy(data, magic, AT_VERSION);
-    wr_put_le(data, AT_VERSION, 4, VERSION);
+    wr_put_le(data, AT_VERSION, 4, FORMAT_VERSION);
     wr_put_le(data, AT_COUNT, 4, count);
     wr_put_le(data, AT_TOTAL, 8, total);
 
@@ -81,10 +81,10 @@ weir_status wr_archive_open(const char *magic, const void *data, size_t size, wr
     uint64_t version = wr_get_le(data, AT_VERSION, 4);
     uint64_t count = wr_get_le(data, AT_COUNT, 4);
     uint64_t total = wr_get_le(data, AT_TOTAL, 8);
-    if (version != VERSION)
+    if (version != FORMAT_VERSION)
         return wr_fail(WEIR_ERR_INVALID_IMAGE,
                        "the image has format version %" PRIu64 ", and weir %s reads version %d",
-                       version, PACKAGE_VERSION, VERSION);
+                       version, PACKAGE_VERSION, FORMAT_VERSION);
     if (total > size)
         return wr_fail(WEIR_ERR_INVALID_IMAGE,
                        "the image is cut short: it has %zu of its %" PRIu64 " bytes", size, total);

@@ -1,4 +1,4 @@
-/* Memory for weir's own use, which is in neither the index nor the pools' statistics. */
+/* Memory for weir's own use, which the pools' statistics and limits leave out. */
 #ifndef WR_MEMORY_ALLOC_H
 #define WR_MEMORY_ALLOC_H
 
@@ -16,7 +16,7 @@ weir_status wr_staging_take(wr_stream *stream, size_t size, bool bounded, void *
 /* It is reused once the work enqueued on `stream` so far is done. Never fails, and never waits. */
 void wr_staging_give(wr_stream *stream, void *ptr);
 
-/* Device memory for the work that is next enqueued on `stream`, from the device's pool. Give it
+/* Device memory for the work that is next enqueued on `stream`, from a pool of weir's own. Give it
  * back with wr_staging_give. */
 weir_status wr_scratch_take(wr_stream *stream, size_t size, void **ptr);
 

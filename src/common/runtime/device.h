@@ -36,6 +36,8 @@ weir_status wr_device_find(int index, wr_device **device);
 /* The same, ready for work. */
 weir_status wr_device_open(int index, wr_device **device);
 weir_status wr_device_open_current(wr_device **device);
+/* The number of this thread's current device; no context is created. */
+weir_status wr_device_current(int *index);
 /* The device if it is open, and otherwise NULL. */
 wr_device *wr_device_if_open(int index);
 
@@ -46,7 +48,7 @@ static inline bool wr_device_reaches(wr_device *device, int peer)
 }
 
 /* For runtime/life.c. */
-void wr_devices_start(const wr_backend *backend, int count, const char *why_none);
-void wr_devices_stop(void);
+void wr_devices_reset(const wr_backend *backend, int count, const char *why_none);
+void wr_devices_close(void);
 
 #endif

@@ -18,6 +18,8 @@ typedef struct wr_part {
     weir_status (*open_device)(struct wr_device *device);
     /* A destroyed stream's work is done, and its object is about to be reused. */
     void (*stream_finished)(struct wr_stream *stream);
+    /* weir_device_sync has just waited for the device. */
+    void (*device_synced)(struct wr_device *device);
     /* In weir_shutdown, with every device idle and before any is closed. */
     void (*quiesce)(void);
     void (*close_device)(struct wr_device *device);

@@ -18,6 +18,7 @@ typedef enum wr_op_kind {
     WR_OP_RECORD,
     WR_OP_WAIT_EVENT,
     WR_OP_WAIT_STREAM,
+    /* From here on, operations take a place in the order but give the backend no work. */
     WR_OP_DEFER,
     WR_OP_ALLOC,
     WR_OP_FREE
@@ -35,6 +36,8 @@ typedef struct wr_op {
     /* The call promises that the work is complete when it returns (a pageable destination), so the
      * program may rely on that. Set before submitting. */
     bool completes;
+    /* The source is read during the call, whatever its kind (weir_upload_async). */
+    bool reads_now;
 
     union {
         /* As the caller gave them, so some may be empty; exactly one list is set. A fill has no

@@ -18,7 +18,7 @@ typedef enum wr_role {
     WR_ROLE_QUEUE
 } wr_role;
 
-enum { WR_SHARED = 0, WR_POOLS_PER_DEVICE = 3 };
+enum { WR_SHARED = 0 };
 
 /* How far the stream's work is known to have got; see stream/progress.h. */
 typedef struct wr_progress {
@@ -37,12 +37,13 @@ typedef struct wr_stream {
     unsigned flags;
     _Atomic(uint64_t) owner; /* a thread's id, or WR_SHARED */
     wr_progress progress;
-    void *watch; /* the watcher's own; NULL at first */
-    struct wr_pool_cache *pool_caches[WR_POOLS_PER_DEVICE];
+    void *watch;                                 /* the watcher's own; NULL at first */
+    _Atomic(struct wr_pool_cache *) pool_caches; /* one for each pool that it has used */
 
     /* The rest is private to src/common/stream. */
     atomic_uint references;
-    struct wr_mark *link; /* recorded again for each stream that waits for this one */
+    struct wr_native_stream *owned; /* NULL if `native` is not weir's to keep */
+    struct wr_mark *link;           /* recorded again for each stream that waits for this one */
     wr_list in_device, in_draining, in_deferring, in_unjoined;
     wr_list deferred, bindings;
     atomic_bool has_deferred, unjoined;
@@ -65,6 +66,12 @@ weir_status wr_stream_drain(wr_stream *stream);
 weir_status wr_stream_finish(wr_stream *stream);
 /* The same for a whole device, as in weir_free and weir_module_unload. */
 weir_status wr_device_finish(wr_device *device);
+
+/* Whether all of weir's streams on the device are idle. */
+weir_status wr_device_is_idle(wr_device *device, bool *idle);
+
+/* For a device that nobody else is using: each stream, destroyed ones with work left included. */
+void wr_streams_each(wr_device *device, void (*visit)(wr_stream *stream));
 
 /* Keeps a stream's object and native stream from being reused. Fails if it is already going. */
 static inline bool wr_stream_try_retain(wr_stream *stream)

@@ -128,7 +128,7 @@ const wr_kernel_ops wr_host_kernels = {
 
 void wr_host_kernels_stop(void)
 {
-    wr_crew_stop();
+    wr_block_crew_stop();
     wr_runner_stop();
     wr_heap_stop();
     wr_grid_forget_faults();

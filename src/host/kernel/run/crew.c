@@ -91,7 +91,7 @@ void wr_crew_run(wr_crew_job *job, unsigned helpers)
     pthread_mutex_unlock(&crew.lock);
 }
 
-void wr_crew_stop(void)
+void wr_block_crew_stop(void)
 {
     pthread_mutex_lock(&crew.lock);
     crew.stopping = true;

@@ -17,6 +17,6 @@ unsigned wr_crew_size(void);
 /* Works on the job with as many as `helpers` others. The caller works too, so a job never waits for
  * another. Returns when all have left it. */
 void wr_crew_run(wr_crew_job *job, unsigned helpers);
-void wr_crew_stop(void);
+void wr_block_crew_stop(void);
 
 #endif

@@ -1,0 +1,66 @@
+#include "common/base/loader.h"
+
+#include "common/base/error.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { OPEN_FLAGS = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE, ATTEMPTS_BYTES = 2048 };
+
+static void *try_open(const char *file, char attempts[ATTEMPTS_BYTES])
+{
+    void *library = dlopen(file, OPEN_FLAGS);
+
+    if (library == NULL) {
+        const char *why = dlerror();
+        size_t used = strlen(attempts);
+        (void)snprintf(attempts + used, ATTEMPTS_BYTES - used, "%s%s", used > 0 ? "; " : "",
+                       why != NULL ? why : file);
+    }
+    return library;
+}
+
+weir_status wr_library_open(const char *const *sonames, const char *directory, void **library)
+{
+    char attempts[ATTEMPTS_BYTES] = "";
+    bool has_directory = directory != NULL && *directory != '\0';
+    void *found = NULL;
+
+    for (size_t i = 0; found == NULL && sonames[i] != NULL; i++)
+        found = dlopen(sonames[i], OPEN_FLAGS | RTLD_NOLOAD);
+    for (size_t i = 0; found == NULL && sonames[i] != NULL; i++) {
+        char path[PATH_MAX];
+
+        found = try_open(sonames[i], attempts);
+        if (found == NULL && has_directory &&
+            (size_t)snprintf(path, sizeof(path), "%s/%s", directory, sonames[i]) < sizeof(path))
+            found = try_open(path, attempts);
+    }
+    if (found == NULL)
+        return wr_fail(WEIR_ERR_NOT_FOUND, "%s", attempts);
+    *library = found;
+    return WEIR_OK;
+}
+
+weir_status wr_library_bind(void *library, const wr_symbol *symbols, size_t count, void *table)
+{
+    for (size_t i = 0; i < count; i++) {
+        void *address = dlsym(library, symbols[i].name);
+
+        if (address == NULL && !symbols[i].optional)
+            return wr_fail(WEIR_ERR_BACKEND, "%s has no function %s", wr_library_path(library),
+                           symbols[i].name);
+        memcpy((char *)table + symbols[i].offset, &address, sizeof(address));
+    }
+    return WEIR_OK;
+}
+
+const char *wr_library_path(void *library)
+{
+    struct link_map *map = NULL;
+
+    return dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : "an unknown library";
+}

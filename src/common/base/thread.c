@@ -1,0 +1,81 @@
+#include "common/base/thread.h"
+
+#include "common/base/error.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <time.h>
+
+enum { NS_PER_SECOND = 1000000000, SPIN_ROUNDS = 64, YIELD_ROUNDS = 256, NAP_NS = 50000 };
+
+WR_THREAD_LOCAL wr_thread wr_self;
+
+uint64_t wr_thread_assign_id(void)
+{
+    static _Atomic(uint64_t) latest;
+
+    wr_self.id = atomic_fetch_add(&latest, 1) + 1;
+    return wr_self.id;
+}
+
+weir_status wr_thread_start(const char *name, void *(*body)(void *), void *data, pthread_t *thread)
+{
+    static const int synchronous[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGPROF};
+    sigset_t blocked;
+    sigset_t previous;
+
+    sigfillset(&blocked);
+    for (size_t i = 0; i < WR_COUNT(synchronous); i++)
+        sigdelset(&blocked, synchronous[i]);
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    int error = pthread_create(thread, NULL, body, data);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (error != 0)
+        return wr_fail(WEIR_ERR_OUT_OF_MEMORY, "cannot start thread %s: %s", name, strerror(error));
+    (void)pthread_setname_np(*thread, name);
+    return WEIR_OK;
+}
+
+unsigned wr_cpu_count(void)
+{
+    cpu_set_t sets[8]; /* one cpu_set_t ends at 1024 CPUs */
+
+    if (sched_getaffinity(0, sizeof(sets), sets) != 0)
+        return 1;
+    int count = CPU_COUNT_S(sizeof(sets), sets);
+    return count > 0 ? (unsigned)count : 1;
+}
+
+uint64_t wr_clock_ns(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+void wr_sleep_ns(uint64_t nanoseconds)
+{
+    struct timespec left = {.tv_sec = (time_t)(nanoseconds / NS_PER_SECOND),
+                            .tv_nsec = (long)(nanoseconds % NS_PER_SECOND)};
+
+    while (nanosleep(&left, &left) != 0 && errno == EINTR)
+        continue;
+}
+
+void wr_backoff(unsigned *round)
+{
+    if (*round >= SPIN_ROUNDS + YIELD_ROUNDS) {
+        wr_sleep_ns(NAP_NS);
+    } else if ((*round)++ >= SPIN_ROUNDS) {
+        sched_yield();
+    } else {
+#if defined(__x86_64__)
+        __builtin_ia32_pause();
+#elif defined(__aarch64__)
+        __asm__ volatile("yield");
+#endif
+    }
+}

@@ -1,0 +1,168 @@
+/* weir_malloc and weir_free, and the memory layer's place in weir's life. */
+#include "common/memory/alloc.h"
+
+#include "common/memory/index.h"
+#include "common/memory/pool.h"
+#include "common/memory/private.h"
+#include "common/runtime/call.h"
+#include "common/runtime/part.h"
+#include "common/watch.h"
+
+weir_status wr_open_memory_device(int index, weir_memory kind, wr_device **device)
+{
+    if (index == WEIR_HOST && kind == WEIR_MEMORY_PINNED)
+        return wr_device_open_current(device);
+    return wr_device_open(index, device);
+}
+
+/* Releases what weir_free_async took from weir_malloc, if that needs no wait. */
+static void release_freed(wr_device *device)
+{
+    wr_error_mute(); /* what is left goes at the next chance */
+    (void)wr_pool_trim(wr_pool_of(device, WR_POOL_FREED), 0, false);
+    wr_error_unmute();
+}
+
+weir_status wr_alloc_raw(wr_device *device, weir_memory kind, size_t size, void **ptr)
+{
+    weir_status status = wr_active->memory_alloc(device->index, kind, size, ptr);
+
+    for (int attempt = 0; status == WEIR_ERR_OUT_OF_MEMORY && attempt < 2; attempt++) {
+        bool thorough = attempt > 0;
+
+        if (thorough && !wr_pools_could_fit(device, kind, size))
+            break;
+        WR_TRY(wr_pools_reclaim(device, kind, thorough));
+        status = wr_active->memory_alloc(device->index, kind, size, ptr);
+    }
+    if (status == WEIR_ERR_OUT_OF_MEMORY)
+        wr_error_prefix("no room for %zu bytes of %s memory on device %d", size,
+                        wr_memory_name(kind), device->index);
+    return status;
+}
+
+static weir_status allocate(int index, weir_memory kind, size_t size, void **ptr)
+{
+    wr_device *device = NULL;
+    void *base = NULL;
+
+    WR_REQUIRE(ptr);
+    if (kind == WEIR_MEMORY_PAGEABLE || (unsigned)kind > WEIR_MEMORY_MANAGED)
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "kind %d is not device, pinned or managed memory",
+                       (int)kind);
+    WR_TRY(wr_check_allocation_size(size));
+    WR_TRY(wr_open_memory_device(index, kind, &device));
+    if (kind == WEIR_MEMORY_MANAGED && !device->attrs[WEIR_DEVICE_MANAGED_MEMORY])
+        return wr_fail(WEIR_ERR_UNSUPPORTED, "device %d has no managed memory", device->index);
+    if (size == 0) {
+        *ptr = NULL;
+        return WEIR_OK;
+    }
+    release_freed(device);
+    WR_TRY(wr_alloc_raw(device, kind, size, &base));
+
+    wr_extent extent = {.base = base,
+                        .size = size,
+                        .device_base = base,
+                        .kind = kind,
+                        .device = device->index,
+                        .origin = WR_ORIGIN_MALLOC};
+    weir_status status = wr_extent_add(&extent);
+    if (status != WEIR_OK) {
+        wr_error_mute();
+        (void)wr_active->memory_free(device->index, kind, base, size);
+        wr_error_unmute();
+        return status;
+    }
+    *ptr = base;
+    return WEIR_OK;
+}
+
+weir_status weir_malloc(int device, weir_memory kind, size_t size, void **ptr)
+{
+    WR_RETURN(allocate(device, kind, size, ptr), "%d, %d, %zu, %p", device, (int)kind, size,
+              (void *)ptr);
+}
+
+weir_status wr_check_freeable(const void *ptr, const wr_extent *extent)
+{
+    static const char *const refusals[WR_ORIGIN_VENDOR + 1] = {
+        [WR_ORIGIN_NONE] = "was freed already, or is ordinary host memory",
+        [WR_ORIGIN_POOL_GAP] = "is pool memory that is freed already, or was never allocated",
+        [WR_ORIGIN_REGISTERED] = "is registered memory; use weir_host_unregister",
+        [WR_ORIGIN_GLOBAL] = "is a module's global, which ends with its module",
+    };
+
+    if (extent->origin == WR_ORIGIN_POOL_GAP && wr_watching != NULL)
+        wr_watching->gap_used(ptr, 1);
+    if (refusals[extent->origin] != NULL)
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "%p %s", ptr, refusals[extent->origin]);
+    if (extent->base != ptr)
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "%p is %td bytes into the allocation at %p", ptr,
+                       (const char *)ptr - extent->base, (void *)extent->base);
+    return WEIR_OK;
+}
+
+static weir_status release(const wr_extent *extent, wr_slab_map *map)
+{
+    if (extent->origin != WR_ORIGIN_MALLOC && wr_watching != NULL)
+        wr_watching->memory_ended(extent);
+    if (extent->origin == WR_ORIGIN_POOL)
+        return wr_pool_give(map, extent->base, NULL, 0);
+    if (extent->origin == WR_ORIGIN_MALLOC && !wr_extent_remove(extent->base, WR_ORIGIN_MALLOC))
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "%p has just been freed by another thread",
+                       (void *)extent->base);
+
+    weir_status status =
+        wr_active->memory_free(extent->device, extent->kind, extent->base, extent->size);
+    if (status != WEIR_OK && status != WEIR_ERR_DEVICE_FAULT && extent->origin == WR_ORIGIN_MALLOC)
+        (void)wr_extent_add(extent); /* it is still allocated */
+    return status;
+}
+
+static weir_status deallocate(void *ptr)
+{
+    wr_device *device = NULL;
+    wr_slab_map *map = NULL;
+    wr_extent extent;
+
+    if (ptr == NULL)
+        return WEIR_OK;
+    if (!wr_index_find(ptr, &extent, &map))
+        WR_TRY(wr_extent_classify(ptr, &extent));
+    WR_TRY(wr_check_freeable(ptr, &extent));
+    WR_TRY(wr_open_memory_device(extent.device, extent.kind, &device));
+    extent.device = device->index;
+
+    /* A lost device runs nothing more, so its memory can go. */
+    weir_status status = wr_device_finish(device);
+    if (status == WEIR_OK || status == WEIR_ERR_DEVICE_FAULT)
+        WR_TRY(release(&extent, map));
+    release_freed(device);
+    return status;
+}
+
+weir_status weir_free(void *ptr)
+{
+    WR_RETURN_RELEASE(deallocate(ptr), "%p", ptr);
+}
+
+static void close_device(wr_device *device)
+{
+    wr_pools_close(device);
+    for (wr_extent range = {0}; wr_index_next(range.base, &range);) {
+        if (range.device != device->index || !wr_extent_remove(range.base, range.origin))
+            continue;
+        if (range.origin == WR_ORIGIN_MALLOC)
+            (void)wr_active->memory_free(range.device, range.kind, range.base, range.size);
+        else if (range.origin == WR_ORIGIN_REGISTERED)
+            (void)wr_active->host_unregister(range.device, range.base);
+    }
+}
+
+const wr_part wr_memory_part = {
+    .open_device = wr_pools_open,
+    .stream_finished = wr_pools_forget_stream,
+    .device_synced = release_freed,
+    .close_device = close_device,
+};

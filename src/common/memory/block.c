@@ -1,0 +1,280 @@
+#include "common/memory/block.h"
+
+#include "common/stream/progress.h"
+
+enum {
+    QUICK_LOOKS = 4,
+    /* A block takes a large slab only if it is at least this fraction of it. */
+    LARGEST_SLAB_RATIO = 16
+};
+
+/* Four bins for each power of two, counted in units that make a tier's sizes fit 64 bins. */
+static inline unsigned bin_of(wr_tier tier, size_t size)
+{
+    static const unsigned unit_shift[WR_TIERS] = {8, 12, 20};
+    size_t units = size >> unit_shift[tier];
+
+    if (units < 8)
+        return (unsigned)units;
+    unsigned power = 63 - (unsigned)__builtin_clzll(units);
+    return (unsigned)wr_min(4 * (power - 1) + (units >> (power - 2) & 3), WR_BINS - 1);
+}
+
+static inline void enter_bin(wr_block *block)
+{
+    wr_tier tier = block->slab->tier;
+    unsigned bin = bin_of(tier, block->size);
+    wr_block **head = &block->cache->bins[tier][bin];
+
+    block->bin = bin;
+    block->link_in_bin = head;
+    block->next_in_bin = *head;
+    if (*head != NULL)
+        (*head)->link_in_bin = &block->next_in_bin;
+    *head = block;
+    block->cache->filled[tier] |= (uint64_t)1 << bin;
+}
+
+static inline void leave_bin(wr_block *block)
+{
+    wr_tier tier = block->slab->tier;
+
+    *block->link_in_bin = block->next_in_bin;
+    if (block->next_in_bin != NULL)
+        block->next_in_bin->link_in_bin = block->link_in_bin;
+    else if (block->cache->bins[tier][block->bin] == NULL)
+        block->cache->filled[tier] &= ~((uint64_t)1 << block->bin);
+}
+
+static inline void leave_cache(wr_block *block)
+{
+    leave_bin(block);
+    wr_list_remove(&block->in_cache);
+}
+
+static inline void keep_spare(wr_pool *pool, wr_block *node)
+{
+    node->after = pool->spares;
+    pool->spares = node;
+}
+
+/* `block` takes over the bytes of a neighbour. Neither is in a cache. */
+static inline void swallow(wr_pool *pool, wr_block *block, wr_block *neighbour)
+{
+    block->size += neighbour->size;
+    if (neighbour == block->before) {
+        block->offset = neighbour->offset;
+        block->before = neighbour->before;
+        *(block->before != NULL ? &block->before->after : &block->slab->first) = block;
+    } else {
+        block->after = neighbour->after;
+        if (block->after != NULL)
+            block->after->before = block;
+    }
+    keep_spare(pool, neighbour);
+}
+
+static inline void enter_cache(wr_pool *pool, wr_block *block, wr_pool_cache *cache,
+                               uint64_t ticket)
+{
+    wr_block *neighbours[] = {block->before, block->after};
+
+    for (size_t i = 0; i < WR_COUNT(neighbours); i++) {
+        if (neighbours[i] && neighbours[i]->cache == cache && neighbours[i]->ticket == ticket) {
+            leave_cache(neighbours[i]);
+            swallow(pool, block, neighbours[i]);
+        }
+    }
+    block->cache = cache;
+    block->ticket = ticket;
+    enter_bin(block);
+    if (cache->stream == NULL)
+        return;
+    wr_list_append(&cache->waiting, &block->in_cache);
+    if (wr_list_empty(&cache->in_busy))
+        wr_list_append(&pool->busy, &cache->in_busy);
+}
+
+void wr_cache_init(wr_pool_cache *cache, wr_pool *pool, wr_stream *stream)
+{
+    *cache = (wr_pool_cache){.pool = pool, .stream = stream};
+    wr_list_init(&cache->waiting);
+    wr_list_init(&cache->in_busy);
+}
+
+void wr_blocks_retire(wr_pool *pool, wr_pool_cache *cache, bool all)
+{
+    while (!wr_list_empty(&cache->waiting)) {
+        wr_block *oldest = WR_CONTAINER(cache->waiting.next, wr_block, in_cache);
+
+        if (!all && !wr_progress_reached(cache->stream, oldest->ticket))
+            return;
+        leave_cache(oldest);
+        enter_cache(pool, oldest, &pool->clean, 0);
+    }
+    wr_list_remove(&cache->in_busy);
+}
+
+void wr_block_free(wr_pool *pool, wr_block *block, wr_pool_cache *cache, uint64_t ticket)
+{
+    wr_slab *slab = block->slab;
+
+    if (slab->map != NULL)
+        wr_slab_map_put(slab->map, block->offset >> slab->shift, NULL, 0);
+    block->serial = pool->frees++;
+    enter_cache(pool, block, cache, ticket);
+    if (cache->stream != NULL)
+        wr_blocks_retire(pool, cache, false);
+}
+
+void *wr_block_carve(wr_pool *pool, wr_block *block, size_t size)
+{
+    wr_slab *slab = block->slab;
+    size_t taken = wr_round_up(size, (size_t)1 << slab->shift);
+    wr_block *live = block;
+
+    if (taken >= block->size) {
+        leave_cache(block);
+    } else {
+        /* The rest keeps its node, and with it its ticket and its place among the waiting. */
+        live = pool->spares;
+        pool->spares = live->after;
+        live->before = block->before;
+        live->after = block;
+        live->slab = slab;
+        live->offset = block->offset;
+        live->size = taken;
+        wr_list_init(&live->in_cache);
+        *(live->before != NULL ? &live->before->after : &slab->first) = live;
+        block->before = live;
+        block->offset += taken;
+        block->size -= taken;
+        if (bin_of(slab->tier, block->size) != block->bin) {
+            leave_bin(block);
+            enter_bin(block);
+        }
+    }
+    live->cache = NULL;
+    wr_slab_map_put(slab->map, live->offset >> slab->shift, live, size);
+    pool->used += size;
+    pool->peak_used = wr_max(pool->peak_used, pool->used);
+    return slab->base + live->offset;
+}
+
+static inline bool suits(const wr_slab *slab, size_t size, wr_effort effort)
+{
+    return slab->tier != WR_TIER_LARGE || effort == WR_EFFORT_DESPERATE ||
+           size >= slab->size / LARGEST_SLAB_RATIO;
+}
+
+/* The smallest block that fits among those looked at, in the first bin that has one. */
+static inline wr_block *search_bins(wr_pool_cache *cache, wr_tier tier, size_t size,
+                                    wr_effort effort)
+{
+    unsigned first = bin_of(tier, size);
+
+    for (uint64_t bins = cache->filled[tier] >> first << first; bins != 0; bins &= bins - 1) {
+        wr_block *block = cache->bins[tier][__builtin_ctzll(bins)];
+        size_t looks = effort == WR_EFFORT_QUICK ? QUICK_LOOKS : SIZE_MAX;
+        wr_block *best = NULL;
+
+        for (; block != NULL && looks > 0; block = block->next_in_bin, looks--) {
+            if (block->size < size || !suits(block->slab, size, effort))
+                continue;
+            if (tier != WR_TIER_LARGE)
+                return block;
+            if (best == NULL || block->size < best->size)
+                best = block;
+        }
+        if (best != NULL)
+            return best;
+    }
+    return NULL;
+}
+
+static bool is_usable(const wr_block *block, const wr_pool_cache *own)
+{
+    return block != NULL && (block->cache == own || block->cache == &own->pool->clean);
+}
+
+/* Joins free blocks from `first` on until they hold `size` bytes. All wait for the latest ticket
+ * among them, so they take the place of the block that has it. */
+static wr_block *join_run(wr_pool *pool, wr_block *first, size_t size)
+{
+    wr_block *latest = first;
+    wr_block *end = first;
+
+    for (size_t joined = 0; joined < size; end = end->after) {
+        joined += end->size;
+        if (end->ticket > latest->ticket)
+            latest = end;
+    }
+    leave_bin(latest);
+    for (size_t start = first->offset; latest->offset > start || latest->after != end;) {
+        wr_block *neighbour = latest->offset > start ? latest->before : latest->after;
+
+        leave_cache(neighbour);
+        swallow(pool, latest, neighbour);
+    }
+    enter_bin(latest);
+    return latest;
+}
+
+static wr_block *search_runs(wr_pool *pool, wr_pool_cache *own, wr_tier tier, size_t size,
+                             wr_effort effort)
+{
+    WR_LIST_EACH (node, &own->waiting) {
+        wr_block *first = WR_CONTAINER(node, wr_block, in_cache);
+        size_t length = 0;
+
+        if (first->slab->tier != tier || !suits(first->slab, size, effort))
+            continue;
+        /* Each run is measured once, from its first waiting block. */
+        if (is_usable(first->before, own) && first->before->cache != own)
+            first = first->before;
+        if (is_usable(first->before, own))
+            continue;
+        for (wr_block *block = first; length < size && is_usable(block, own); block = block->after)
+            length += block->size;
+        if (length >= size)
+            return join_run(pool, first, size);
+    }
+    return NULL;
+}
+
+static inline wr_block *search_tier(wr_pool *pool, wr_pool_cache *own, wr_tier tier, size_t size,
+                                    wr_effort effort)
+{
+    wr_block *mine = own != NULL ? search_bins(own, tier, size, effort) : NULL;
+
+    if (mine != NULL && tier != WR_TIER_LARGE)
+        return mine;
+
+    wr_block *clean = search_bins(&pool->clean, tier, size, effort);
+    if (mine != NULL || clean != NULL)
+        return clean == NULL || (mine != NULL && mine->size <= clean->size) ? mine : clean;
+    return own != NULL && effort != WR_EFFORT_QUICK ? search_runs(pool, own, tier, size, effort)
+                                                    : NULL;
+}
+
+wr_block *wr_blocks_find(wr_pool *pool, wr_pool_cache *own, wr_tier tier, size_t size,
+                         wr_effort effort)
+{
+    wr_block *block = search_tier(pool, own, tier, size, effort);
+
+    for (int other = 0; !block && effort == WR_EFFORT_DESPERATE && other < WR_TIERS; other++)
+        block = search_tier(pool, own, (wr_tier)other, size, effort);
+    return block;
+}
+
+bool wr_slab_detach(wr_pool *pool, wr_slab *slab)
+{
+    wr_block *block = slab->first;
+
+    if (block->cache != &pool->clean || block->after != NULL)
+        return false;
+    leave_cache(block);
+    wr_list_remove(&slab->in_pool);
+    pool->reserved -= slab->size;
+    return true;
+}

@@ -1,0 +1,84 @@
+/* The bookkeeping of a pool: slabs, the blocks that they are cut into, and the bins of free ones.
+ * Every function here is called with the pool's lock held, and makes no vendor or system call.
+ *
+ * A free block is in one cache. The pool's `clean` cache holds those that anyone may use. A
+ * stream's cache holds those freed on it, each with a ticket, until that ticket is reached.
+ * Neighbours merge only when cache and ticket agree, so no byte waits for work that never used it.
+ */
+#ifndef WR_MEMORY_BLOCK_H
+#define WR_MEMORY_BLOCK_H
+
+#include "common/memory/slab_map.h"
+#include "common/stream/stream.h"
+
+/* Each tier has slabs of its own, so that small blocks do not pin large slabs. */
+typedef enum wr_tier { WR_TIER_SMALL, WR_TIER_MEDIUM, WR_TIER_LARGE, WR_TIERS } wr_tier;
+
+enum { WR_BINS = 64 };
+
+typedef struct wr_slab {
+    wr_list in_pool;
+    char *base;
+    size_t size;
+    weir_memory kind;
+    wr_tier tier;
+    unsigned shift;
+    wr_slab_map *map; /* NULL for memory that the pool holds only until it can be released */
+    struct wr_block *first;
+} wr_slab;
+
+typedef struct wr_block {
+    struct wr_block *before, *after; /* in the slab */
+    wr_slab *slab;
+    size_t offset, size;
+    struct wr_pool_cache *cache; /* NULL while live */
+    uint64_t ticket;
+    struct wr_block *next_in_bin, **link_in_bin;
+    unsigned bin;
+    wr_list in_cache; /* in a stream's cache, oldest first */
+    uint64_t serial;  /* of the free */
+} wr_block;
+
+typedef struct wr_pool_cache {
+    struct wr_pool *pool;
+    wr_stream *stream; /* NULL in `clean` */
+    struct wr_pool_cache *next_of_stream;
+    wr_list waiting, in_busy;
+    uint64_t filled[WR_TIERS];
+    wr_block *bins[WR_TIERS][WR_BINS];
+} wr_pool_cache;
+
+typedef struct wr_pool {
+    _Alignas(WR_CACHE_LINE) wr_spin lock;
+    wr_device *device;
+    weir_memory kind;
+    size_t used, peak_used, reserved, peak_reserved, limit;
+    uint64_t frees;
+    wr_block *spares; /* unused nodes, linked by `after` */
+    wr_list slabs;
+    wr_list busy; /* the streams' caches that may hold blocks */
+    wr_pool_cache clean;
+} wr_pool;
+
+void wr_cache_init(wr_pool_cache *cache, wr_pool *pool, wr_stream *stream);
+
+/* How hard wr_blocks_find looks. */
+typedef enum wr_effort {
+    WR_EFFORT_QUICK,
+    WR_EFFORT_THOROUGH, /* also joins the stream's own blocks with their free neighbours */
+    WR_EFFORT_DESPERATE /* also takes any slab, however unsuitable */
+} wr_effort;
+
+/* A free block of at least `size` bytes from `own`, which may be NULL, or from `clean`. */
+wr_block *wr_blocks_find(wr_pool *pool, wr_pool_cache *own, wr_tier tier, size_t size,
+                         wr_effort effort);
+/* Makes the front of a free block live. The pool must have a spare node. */
+void *wr_block_carve(wr_pool *pool, wr_block *block, size_t size);
+/* Frees a live block, or a new slab's only one, into `cache`. */
+void wr_block_free(wr_pool *pool, wr_block *block, wr_pool_cache *cache, uint64_t ticket);
+/* Moves a stream's blocks to `clean`: those whose ticket has been reached, or all. */
+void wr_blocks_retire(wr_pool *pool, wr_pool_cache *cache, bool all);
+/* If the whole slab is clean, takes it out of the pool. */
+bool wr_slab_detach(wr_pool *pool, wr_slab *slab);
+
+#endif

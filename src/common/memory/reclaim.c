@@ -1,0 +1,159 @@
+/* Getting a pool's memory back: from the streams that freed it, and then to the vendor. */
+#include "common/base/error.h"
+#include "common/memory/pool.h"
+#include "common/stream/progress.h"
+
+weir_status wr_pool_poll(wr_pool *pool)
+{
+    weir_status status = WEIR_OK;
+    size_t turns = 0;
+
+    wr_spin_lock(&pool->lock);
+    WR_LIST_EACH (node, &pool->busy)
+        turns++;
+    /* The list may change while the lock is open, so each cache goes to the back in its turn. */
+    for (; status == WEIR_OK && turns > 0 && !wr_list_empty(&pool->busy); turns--) {
+        wr_pool_cache *cache = WR_CONTAINER(pool->busy.next, wr_pool_cache, in_busy);
+        wr_stream *stream = cache->stream;
+
+        wr_list_remove(&cache->in_busy);
+        wr_list_append(&pool->busy, &cache->in_busy);
+        wr_blocks_retire(pool, cache, false);
+        if (wr_list_empty(&cache->waiting) || !wr_stream_try_retain(stream))
+            continue;
+        wr_spin_unlock(&pool->lock);
+
+        status = wr_progress_poll(stream);
+        wr_spin_lock(&pool->lock);
+        wr_blocks_retire(pool, cache, false);
+        wr_spin_unlock(&pool->lock);
+        wr_stream_release(stream);
+        wr_spin_lock(&pool->lock);
+    }
+    wr_spin_unlock(&pool->lock);
+    return status;
+}
+
+/* A sum that changes when a stream's oldest block does; 0 if none is older than `before`. */
+static uint64_t oldest_waiting(wr_pool *pool, uint64_t before)
+{
+    uint64_t sum = 0;
+
+    wr_spin_lock(&pool->lock);
+    WR_LIST_EACH (node, &pool->busy) {
+        wr_list *waiting = &WR_CONTAINER(node, wr_pool_cache, in_busy)->waiting;
+
+        if (wr_list_empty(waiting))
+            continue;
+        uint64_t serial = WR_CONTAINER(waiting->next, wr_block, in_cache)->serial;
+        sum += serial < before ? serial + 1 : 0;
+    }
+    wr_spin_unlock(&pool->lock);
+    return sum;
+}
+
+/* It polls, since no vendor call waits for the first of several streams. */
+weir_status wr_pool_await(wr_pool *pool, uint64_t before, bool *progressed)
+{
+    uint64_t at_first = oldest_waiting(pool, before);
+
+    *progressed = at_first != 0;
+    for (unsigned round = 0; *progressed && oldest_waiting(pool, before) == at_first;
+         wr_backoff(&round))
+        WR_TRY(wr_pool_poll(pool));
+    return WEIR_OK;
+}
+
+static bool has_excess(wr_pool *pool, size_t keep)
+{
+    bool found = false;
+
+    wr_spin_lock(&pool->lock);
+    WR_LIST_EACH (node, &pool->slabs) {
+        const wr_block *first = WR_CONTAINER(node, wr_slab, in_pool)->first;
+
+        found = pool->reserved > keep && first->cache == &pool->clean && first->after == NULL;
+        if (found || pool->reserved <= keep)
+            break;
+    }
+    wr_spin_unlock(&pool->lock);
+    return found;
+}
+
+weir_status wr_pool_trim(wr_pool *pool, size_t keep, bool may_wait)
+{
+    bool idle = true;
+    wr_list detached;
+
+    WR_TRY(wr_pool_poll(pool));
+    if (!has_excess(pool, keep))
+        return WEIR_OK;
+    /* The vendors' frees wait for the device, and stall other threads' calls while they do. */
+    if (wr_active->is_gpu)
+        WR_TRY(may_wait ? wr_active->device_sync(pool->device->index)
+                        : wr_device_is_idle(pool->device, &idle));
+    if (!idle)
+        return WEIR_OK;
+
+    wr_list_init(&detached);
+    wr_spin_lock(&pool->lock);
+    WR_LIST_EACH (node, &pool->slabs)
+        if (pool->reserved > keep && wr_slab_detach(pool, WR_CONTAINER(node, wr_slab, in_pool)))
+            wr_list_append(&detached, node);
+    wr_spin_unlock(&pool->lock);
+    WR_LIST_EACH (node, &detached)
+        wr_slab_destroy(pool, WR_CONTAINER(node, wr_slab, in_pool));
+    return WEIR_OK;
+}
+
+static weir_status reclaim(wr_pool *pool, bool thorough)
+{
+    wr_spin_lock(&pool->lock);
+    uint64_t before = pool->frees;
+    wr_spin_unlock(&pool->lock);
+    while (thorough)
+        WR_TRY(wr_pool_await(pool, before, &thorough));
+    return wr_pool_trim(pool, 0, true);
+}
+
+/* Pinned memory is the host's, whichever device it was allocated for. */
+static bool competes(const wr_pool *pool, const wr_device *device, weir_memory kind)
+{
+    bool any_kind = pool == wr_pool_of(pool->device, WR_POOL_FREED);
+
+    if (kind == WEIR_MEMORY_PINNED)
+        return any_kind || pool->kind == WEIR_MEMORY_PINNED;
+    return pool->device == device && (any_kind || pool->kind == WEIR_MEMORY_DEVICE);
+}
+
+weir_status wr_pools_reclaim(wr_device *device, weir_memory kind, bool thorough)
+{
+    for (int i = 0; i < wr_device_count; i++) {
+        wr_device *holder = wr_device_if_open(i);
+
+        for (int use = 0; holder != NULL && use < WR_POOL_USES; use++)
+            if (competes(wr_pool_of(holder, use), device, kind))
+                WR_TRY(reclaim(wr_pool_of(holder, use), thorough));
+    }
+    return WEIR_OK;
+}
+
+bool wr_pools_could_fit(wr_device *device, weir_memory kind, size_t size)
+{
+    size_t available = 0;
+    size_t total = 0;
+
+    if (kind != WEIR_MEMORY_DEVICE)
+        return true;
+    wr_error_mute();
+    weir_status status = wr_active->device_memory(device->index, &available, &total);
+    wr_error_unmute();
+    for (int use = 0; use < WR_POOL_USES; use++) {
+        wr_pool *pool = wr_pool_of(device, use);
+
+        wr_spin_lock(&pool->lock);
+        available += competes(pool, device, kind) ? pool->reserved - pool->used : 0;
+        wr_spin_unlock(&pool->lock);
+    }
+    return status != WEIR_OK || size <= available;
+}

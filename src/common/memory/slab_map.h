@@ -1,0 +1,88 @@
+/* Where a slab's live blocks start, readable without a lock.
+ *
+ * A reader finds the nearest start at or below an address. For an address in a live block that
+ * answer cannot change, whatever happens to the slab's other blocks. Maps are reused but never
+ * freed, so a reader that is late finds nonsense at worst, which the index's version then shows. */
+#ifndef WR_MEMORY_SLAB_MAP_H
+#define WR_MEMORY_SLAB_MAP_H
+
+#include "common/base/macros.h"
+
+#include <stdatomic.h>
+
+enum { WR_SLAB_GRANULES = 8192, WR_SLAB_WORDS = WR_SLAB_GRANULES / 64 };
+
+typedef struct wr_slab_map {
+    _Atomic(struct wr_pool *) pool; /* whose lock guards writes; NULL while the map is unused */
+    _Atomic(unsigned) shift;        /* a granule has 2^shift bytes */
+    _Atomic(uintptr_t) base;
+    struct wr_slab_map *next_unused;
+    _Atomic(uint64_t) summary[WR_SLAB_WORDS / 64]; /* a bit for each word of `starts` in use */
+    _Atomic(uint64_t) starts[WR_SLAB_WORDS];
+    struct {
+        _Atomic(size_t) requested;
+        struct wr_block *block; /* NULL unless live; under the pool's lock */
+    } granules[WR_SLAB_GRANULES];
+} wr_slab_map;
+
+static inline size_t wr_slab_map_granule(wr_slab_map *map, const void *ptr)
+{
+    return (((uintptr_t)ptr - atomic_load(&map->base)) >> atomic_load(&map->shift)) %
+           WR_SLAB_GRANULES;
+}
+
+/* Only one thread writes at a time, so it needs no read-modify-write. */
+static inline uint64_t wr_bit_put(_Atomic(uint64_t) *word, size_t bit, bool set)
+{
+    uint64_t mask = (uint64_t)1 << bit % 64;
+    uint64_t old = atomic_load_explicit(word, memory_order_relaxed);
+    uint64_t value = set ? old | mask : old & ~mask;
+
+    atomic_store_explicit(word, value, memory_order_release);
+    return value;
+}
+
+/* A NULL block clears the entry. */
+static inline void wr_slab_map_put(wr_slab_map *map, size_t granule, struct wr_block *block,
+                                   size_t requested)
+{
+    size_t word = granule / 64;
+
+    map->granules[granule].block = block;
+    atomic_store_explicit(&map->granules[granule].requested, requested, memory_order_release);
+    uint64_t starts = wr_bit_put(&map->starts[word], granule, block != NULL);
+    (void)wr_bit_put(&map->summary[word / 64], word, starts != 0);
+}
+
+/* The highest set bit below `end`, plus one; 0 if there is none. Reads from `first_word` up. */
+static inline size_t wr_bits_below(_Atomic(uint64_t) *words, size_t first_word, size_t end)
+{
+    for (; end > first_word * 64; end = (end - 1) / 64 * 64) {
+        size_t last = end - 1;
+        uint64_t bits = atomic_load_explicit(&words[last / 64], memory_order_acquire)
+                        << (63 - last % 64);
+        if (bits != 0)
+            return end - (size_t)__builtin_clzll(bits);
+    }
+    return 0;
+}
+
+/* The live block that holds `offset`: where it starts, and the size that was asked for. */
+static inline bool wr_slab_map_find(wr_slab_map *map, size_t offset, size_t *start, size_t *size)
+{
+    unsigned shift = atomic_load_explicit(&map->shift, memory_order_acquire);
+    size_t granule = (offset >> shift) % WR_SLAB_GRANULES;
+    size_t after = wr_bits_below(map->starts, granule / 64, granule + 1);
+
+    if (after == 0) {
+        size_t words = wr_bits_below(map->summary, 0, granule / 64);
+        after = words > 0 ? wr_bits_below(map->starts, words - 1, words * 64) : 0;
+    }
+    if (after == 0)
+        return false;
+    *start = (after - 1) << shift;
+    *size = atomic_load_explicit(&map->granules[after - 1].requested, memory_order_acquire);
+    return offset - *start < *size;
+}
+
+#endif

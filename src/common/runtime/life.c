@@ -1,0 +1,221 @@
+#include "common/runtime/life.h"
+
+#include "common/base/env.h"
+#include "common/runtime/call.h"
+#include "common/runtime/device.h"
+#include "common/runtime/part.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_BACKENDS = 3, WHY_BYTES = 4096 };
+
+_Atomic(wr_phase) wr_current_phase;
+
+static pthread_mutex_t life_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_once_t fork_once = PTHREAD_ONCE_INIT;
+static char why_no_device[WHY_BYTES];
+
+static void in_forked_child(void)
+{
+    atomic_store(&wr_current_phase, WR_PHASE_FORKED);
+}
+
+static void watch_fork(void)
+{
+    (void)pthread_atfork(NULL, NULL, in_forked_child);
+}
+
+static void at_exit(void)
+{
+    wr_phase phase = atomic_load(&wr_current_phase);
+
+    if (phase == WR_PHASE_FORKED)
+        return;
+    if (phase == WR_PHASE_RUNNING && wr_active != NULL)
+        for (size_t i = wr_part_count; i-- > 0;)
+            if (wr_parts[i]->exiting != NULL)
+                wr_parts[i]->exiting();
+    atomic_store(&wr_current_phase, WR_PHASE_EXITING);
+}
+
+void wr_life_watch_exit(void)
+{
+    (void)atexit(at_exit);
+}
+
+/* `*choice` is an index into wr_backends, or -1 for each in turn. */
+static weir_status configure(int *choice)
+{
+    const char *names[MAX_BACKENDS + 1] = {NULL};
+    bool logging = false;
+
+    WR_TRY(wr_env_switch("WEIR_LOG", &logging));
+    atomic_store(&wr_logging, logging);
+    for (size_t i = 0; i < MAX_BACKENDS && wr_backends[i] != NULL; i++)
+        names[i] = wr_backends[i]->name;
+    *choice = -1;
+    if (wr_env_word("WEIR_BACKEND", names, choice) != WEIR_OK)
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "%s (the backends built)", wr_error_cause());
+    for (size_t i = 0; i < wr_part_count; i++)
+        if (wr_parts[i]->configure != NULL)
+            WR_TRY(wr_parts[i]->configure());
+    return WEIR_OK;
+}
+
+static void stop_backend(size_t parts_started)
+{
+    const wr_backend *backend = wr_active;
+
+    wr_devices_close();
+    while (parts_started-- > 0)
+        if (wr_parts[parts_started]->stop != NULL)
+            wr_parts[parts_started]->stop();
+    if (backend->stop != NULL)
+        backend->stop();
+    wr_devices_reset(NULL, 0, "weir has been shut down");
+}
+
+static weir_status start_backend(const wr_backend *backend)
+{
+    static bool watching_exit;
+    int count = 0;
+
+    WR_TRY(backend->start(&count));
+    if (!watching_exit)
+        wr_life_watch_exit();
+    watching_exit = true;
+    wr_devices_reset(backend, count, NULL);
+    for (size_t i = 0; i < wr_part_count; i++) {
+        weir_status status = wr_parts[i]->start != NULL ? wr_parts[i]->start() : WEIR_OK;
+        if (status != WEIR_OK) {
+            stop_backend(i);
+            return status;
+        }
+    }
+    return WEIR_OK;
+}
+
+static weir_status start(void)
+{
+    int choice = -1;
+
+    WR_TRY(configure(&choice));
+    pthread_once(&fork_once, watch_fork);
+    why_no_device[0] = '\0';
+    for (size_t rank = 0; wr_backend_ranked(rank) != NULL; rank++) {
+        const wr_backend *backend = wr_backend_ranked(rank);
+
+        if (choice >= 0 && backend != wr_backends[choice])
+            continue;
+        weir_status status = start_backend(backend);
+        if (status != WEIR_ERR_NO_DEVICE)
+            return status;
+        size_t used = strlen(why_no_device);
+        (void)snprintf(why_no_device + used, WHY_BYTES - used, "%s%s: %s", used > 0 ? "; " : "",
+                       backend->name, wr_error_cause());
+        wr_error_clear(); /* the call that started weir has not failed */
+    }
+    wr_devices_reset(NULL, 0, why_no_device);
+    return WEIR_OK;
+}
+
+static weir_status check_permitted(void)
+{
+    wr_phase phase = atomic_load(&wr_current_phase);
+
+    if (phase == WR_PHASE_FORKED)
+        return wr_fail(WEIR_ERR_NOT_PERMITTED,
+                       "this process was forked after weir had started, and "
+                       "a GPU does not survive that; fork first, or exec");
+    if (phase == WR_PHASE_EXITING)
+        return wr_fail(WEIR_ERR_NOT_PERMITTED, "the process is exiting");
+    if (wr_self.in_callback)
+        return wr_fail(WEIR_ERR_NOT_PERMITTED, "weir cannot be called inside a stream callback; "
+                                               "weir_stream_defer runs a function that may");
+    return WEIR_OK;
+}
+
+weir_status wr_enter_slowly(void)
+{
+    weir_status status = WEIR_OK;
+
+    WR_TRY(check_permitted());
+    pthread_mutex_lock(&life_lock);
+    if (atomic_load(&wr_current_phase) == WR_PHASE_IDLE) {
+        status = start();
+        if (status == WEIR_OK)
+            atomic_store(&wr_current_phase, WR_PHASE_RUNNING);
+    }
+    pthread_mutex_unlock(&life_lock);
+    return status;
+}
+
+bool wr_life_hold(void)
+{
+    /* Checked before locking too: in a forked child the lock's holder may not exist. */
+    if (atomic_load(&wr_current_phase) != WR_PHASE_RUNNING)
+        return false;
+    pthread_mutex_lock(&life_lock);
+    if (atomic_load(&wr_current_phase) == WR_PHASE_RUNNING)
+        return true;
+    pthread_mutex_unlock(&life_lock);
+    return false;
+}
+
+void wr_life_release(void)
+{
+    pthread_mutex_unlock(&life_lock);
+}
+
+static weir_status shut_down(void)
+{
+    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
+
+    if (wr_self.in_deferred)
+        return wr_fail(WEIR_ERR_NOT_PERMITTED, "weir cannot be shut down in a deferred function");
+    pthread_mutex_lock(&one_at_a_time);
+    /* Outside life_lock, since deferred functions run here and may start or join threads. */
+    for (size_t i = 0; wr_active != NULL && i < wr_part_count; i++)
+        if (wr_parts[i]->quiesce != NULL)
+            wr_parts[i]->quiesce();
+    if (wr_life_hold()) {
+        wr_error_mute();
+        if (wr_active != NULL)
+            stop_backend(wr_part_count);
+        wr_error_unmute();
+        atomic_store(&wr_current_phase, WR_PHASE_IDLE);
+        wr_life_release();
+    }
+    pthread_mutex_unlock(&one_at_a_time);
+
+    if (!atomic_load(&wr_device_faulted))
+        return WEIR_OK;
+    wr_error_set(WEIR_ERR_DEVICE_FAULT, 0, "weir is shut down, but a device was lost before that");
+    atomic_store(&wr_device_faulted, false);
+    return WEIR_ERR_DEVICE_FAULT;
+}
+
+weir_status weir_shutdown(void)
+{
+    if (atomic_load(&wr_current_phase) == WR_PHASE_IDLE)
+        return WEIR_OK;
+    WR_RETURN_RELEASE(shut_down(), "%s", "");
+}
+
+const char *weir_backend_name(void)
+{
+    if (atomic_load(&wr_current_phase) == WR_PHASE_IDLE)
+        (void)wr_enter(__func__, __builtin_return_address(0));
+    return atomic_load(&wr_current_phase) != WR_PHASE_IDLE && wr_active != NULL ? wr_active->name
+                                                                                : "none";
+}
+
+#define TEXT(number) #number
+#define DOTTED(major, minor, patch) TEXT(major) "." TEXT(minor) "." TEXT(patch)
+
+const char *weir_version(void)
+{
+    return DOTTED(WEIR_VERSION_MAJOR, WEIR_VERSION_MINOR, WEIR_VERSION_PATCH);
+}

@@ -1,0 +1,16 @@
+/* Starting, stopping, fork and exit (R11). */
+#ifndef WR_RUNTIME_LIFE_H
+#define WR_RUNTIME_LIFE_H
+
+#include "common/base/macros.h"
+
+/* For work outside a public call, such as a thread's exit. If true, weir is running and cannot be
+ * shut down before wr_life_release. */
+bool wr_life_hold(void);
+void wr_life_release(void);
+
+/* Call it after each step at which the vendor may have registered an exit handler: handlers run in
+ * reverse order, and weir's must come first. */
+void wr_life_watch_exit(void);
+
+#endif

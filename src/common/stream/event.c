@@ -1,0 +1,264 @@
+#include "common/stream/event.h"
+
+#include "common/runtime/call.h"
+#include "common/stream/private.h"
+#include "common/watch.h"
+
+static wr_handles events = {.type = WR_HANDLE_EVENT, .object_size = sizeof(wr_event)};
+
+static inline weir_status find_event(weir_event handle, wr_event **event)
+{
+    *event = wr_handles_find(&events, handle);
+    return WR_LIKELY(*event != NULL) ? WEIR_OK : wr_handles_refuse(&events, handle);
+}
+
+/* The mark to ask the backend about; NULL if the event is known to be complete. Destroying a
+ * wrapper waits for its work, and HIP must not be asked once the native stream may be gone. */
+static inline wr_mark *pending_mark(wr_event *event)
+{
+    wr_mark *mark = atomic_load_explicit(&event->latest, memory_order_acquire);
+
+    if (mark == NULL)
+        return NULL;
+    weir_stream borrowed = atomic_load_explicit(&mark->borrowed, memory_order_relaxed);
+    return borrowed == NULL || wr_handles_find(&wr_stream_handles, borrowed) ? mark : NULL;
+}
+
+static weir_status create(unsigned flags, weir_event *event)
+{
+    void *object = NULL;
+
+    WR_REQUIRE(event);
+    if (flags & ~(unsigned)WR_EVENT_FLAGS)
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "flags %#x are not all WEIR_EVENT_ flags", flags);
+    WR_TRY(wr_handles_take(&events, &object));
+
+    wr_event *made = object;
+    made->flags = flags;
+    made->watch = NULL;
+    *event = wr_handles_publish(&events, &made->slot);
+    return WEIR_OK;
+}
+
+weir_status weir_event_create(unsigned flags, weir_event *event)
+{
+    WR_RETURN(create(flags, event), "%#x, %p", flags, (void *)event);
+}
+
+static weir_status destroy(weir_event handle)
+{
+    wr_event *event = NULL;
+
+    if (handle == NULL)
+        return WEIR_OK;
+    WR_TRY(find_event(handle, &event));
+    if (!wr_handles_revoke(&event->slot, handle))
+        return wr_handles_refuse(&events, handle);
+    if (wr_watching != NULL)
+        wr_watching->event_ended(event);
+    atomic_store(&event->latest, NULL);
+    for (wr_mark *mark = atomic_exchange(&event->marks, NULL), *next = NULL; mark; mark = next) {
+        next = mark->next;
+        wr_mark_release(mark);
+    }
+    wr_handles_recycle(&events, &event->slot);
+    return WEIR_OK;
+}
+
+weir_status weir_event_destroy(weir_event event)
+{
+    WR_RETURN_RELEASE(destroy(event), "%p", (void *)event);
+}
+
+void wr_events_destroy_all(void)
+{
+    unsigned cursor = 0;
+
+    for (wr_event *event = NULL; (event = wr_handles_next(&events, &cursor)) != NULL;)
+        (void)destroy((weir_event)atomic_load(&event->slot.handle));
+}
+
+/* A mark that a thread is waiting for is left alone, so that the wait is for the record it saw. */
+static inline weir_status mark_to_record(wr_event *event, wr_device *device, wr_mark **mark)
+{
+    wr_mark *first = atomic_load_explicit(&event->marks, memory_order_acquire);
+
+    for (*mark = first; *mark != NULL; *mark = (*mark)->next)
+        if (WR_LIKELY((*mark)->device == device && atomic_load(&(*mark)->references) == 1))
+            return WEIR_OK;
+    WR_TRY(wr_mark_take(device, event->flags, mark));
+    do
+        (*mark)->next = first;
+    while (!atomic_compare_exchange_weak(&event->marks, &first, *mark));
+    return WEIR_OK;
+}
+
+static weir_status run_record(wr_op *op, wr_stream *stream)
+{
+    weir_stream borrowed = stream->role == WR_ROLE_WRAPPED ? wr_stream_handle(stream) : NULL;
+    wr_mark *mark = NULL;
+
+    WR_TRY(mark_to_record(op->event, stream->device, &mark));
+    WR_TRY(wr_active->event_record(stream->device->index, mark->native, stream->native));
+    atomic_store_explicit(&mark->borrowed, borrowed, memory_order_relaxed);
+    atomic_store_explicit(&op->event->latest, mark, memory_order_release);
+    return WEIR_OK;
+}
+
+static inline weir_status record(weir_event event, weir_stream handle)
+{
+    wr_op op = {.kind = WR_OP_RECORD, .run = run_record};
+    wr_stream *stream = NULL;
+
+    WR_TRY(find_event(event, &op.event));
+    WR_TRY(wr_stream_find_for_work(handle, &stream));
+    return wr_submit(stream, &op);
+}
+
+weir_status weir_event_record(weir_event event, weir_stream stream)
+{
+    WR_RETURN(record(event, stream), "%p, %p", (void *)event, (void *)stream);
+}
+
+static weir_status run_wait(wr_op *op, wr_stream *stream)
+{
+    const wr_mark *mark = pending_mark(op->event);
+
+    return mark != NULL
+               ? wr_active->stream_wait(stream->device->index, stream->native, mark->native)
+               : WEIR_OK;
+}
+
+static weir_status stream_wait(weir_stream handle, weir_event event)
+{
+    wr_op op = {.kind = WR_OP_WAIT_EVENT, .run = run_wait};
+    wr_stream *stream = NULL;
+
+    WR_TRY(find_event(event, &op.event));
+    WR_TRY(wr_stream_find_for_work(handle, &stream));
+    if (pending_mark(op.event) != NULL)
+        return wr_submit(stream, &op);
+    wr_owner_note_work(stream);
+    return WEIR_OK;
+}
+
+weir_status weir_stream_wait_event(weir_stream stream, weir_event event)
+{
+    WR_RETURN(stream_wait(stream, event), "%p, %p", (void *)stream, (void *)event);
+}
+
+static weir_status event_sync(weir_event handle)
+{
+    wr_wait wait = {.blocks = true};
+    weir_status status = WEIR_OK;
+
+    WR_TRY(find_event(handle, &wait.event));
+
+    void *token = wr_watch_wait_begin(&wait);
+    wr_mark *mark = pending_mark(wait.event);
+    if (mark != NULL && wr_try_retain(&mark->references)) {
+        status = wr_active->event_sync(mark->device->index, mark->native,
+                                       (mark->flags & WEIR_EVENT_SLEEP) != 0);
+        wr_mark_release(mark);
+    }
+    wr_watch_wait_end(&wait, token, status == WEIR_OK);
+    return status;
+}
+
+weir_status weir_event_sync(weir_event event)
+{
+    WR_RETURN(event_sync(event), "%p", (void *)event);
+}
+
+static inline weir_status is_complete(wr_event *event, bool *complete)
+{
+    wr_wait wait = {.event = event};
+    weir_status status = WEIR_OK;
+    bool done = true;
+    void *token = wr_watch_wait_begin(&wait);
+    const wr_mark *mark = pending_mark(event);
+
+    if (mark != NULL)
+        status = wr_active->event_query(mark->device->index, mark->native, &done);
+    wr_watch_wait_end(&wait, token, status == WEIR_OK && done);
+    if (status == WEIR_OK)
+        *complete = done;
+    return status;
+}
+
+static inline weir_status query(weir_event handle, bool *done)
+{
+    wr_event *event = NULL;
+
+    WR_TRY(find_event(handle, &event));
+    WR_REQUIRE(done);
+    return is_complete(event, done);
+}
+
+weir_status weir_event_query(weir_event event, bool *done)
+{
+    WR_RETURN(query(event, done), "%p, %p", (void *)event, (void *)done);
+}
+
+static weir_status latest_mark(weir_event handle, wr_event *event, const wr_mark **mark)
+{
+    *mark = atomic_load(&event->latest);
+    if (*mark == NULL)
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "event %p has not been recorded", (void *)handle);
+    return WEIR_OK;
+}
+
+static weir_status elapsed(weir_event start, weir_event stop, double *milliseconds)
+{
+    const weir_event handles[2] = {start, stop};
+    wr_event *ends[2] = {NULL};
+    const wr_mark *marks[2] = {NULL};
+    double found = 0;
+
+    for (size_t i = 0; i < 2; i++)
+        WR_TRY(find_event(handles[i], &ends[i]));
+    WR_REQUIRE(milliseconds);
+    for (size_t i = 0; i < 2; i++) {
+        if (!(ends[i]->flags & WEIR_EVENT_TIMING))
+            return wr_fail(WEIR_ERR_INVALID_VALUE, "event %p was made without WEIR_EVENT_TIMING",
+                           (void *)handles[i]);
+        WR_TRY(latest_mark(handles[i], ends[i], &marks[i]));
+    }
+    if (marks[0]->device != marks[1]->device)
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "the events were recorded on devices %d and %d",
+                       marks[0]->device->index, marks[1]->device->index);
+    for (size_t i = 0; i < 2; i++) {
+        bool done = false;
+
+        WR_TRY(is_complete(ends[i], &done));
+        if (!done)
+            return wr_fail(WEIR_ERR_NOT_READY, "event %p is still pending", (void *)handles[i]);
+    }
+    WR_TRY(wr_active->event_elapsed(marks[0]->device->index, marks[0]->native, marks[1]->native,
+                                    &found));
+    *milliseconds = found;
+    return WEIR_OK;
+}
+
+weir_status weir_event_elapsed(weir_event start, weir_event stop, double *milliseconds)
+{
+    WR_RETURN(elapsed(start, stop, milliseconds), "%p, %p, %p", (void *)start, (void *)stop,
+              (void *)milliseconds);
+}
+
+static weir_status event_native(weir_event handle, void **native)
+{
+    const wr_mark *mark = NULL;
+    wr_event *event = NULL;
+
+    WR_TRY(find_event(handle, &event));
+    WR_REQUIRE(native);
+    WR_TRY(latest_mark(handle, event, &mark));
+    *native = mark->native;
+    return WEIR_OK;
+}
+
+weir_status weir_event_native(weir_event event, void **native)
+{
+    WR_RETURN(event_native(event, native), "%p, %p", (void *)event, (void *)native);
+}

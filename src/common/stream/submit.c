@@ -1,0 +1,125 @@
+/* The path that all enqueued work takes, and the two operations that need nothing but a stream. */
+#include "common/base/env.h"
+#include "common/runtime/call.h"
+#include "common/stream/private.h"
+#include "common/stream/progress.h"
+#include "common/watch.h"
+
+#include <stdlib.h>
+
+const wr_watcher *wr_watching;
+
+static bool launch_blocking;
+
+weir_status wr_submit_configure(void)
+{
+    launch_blocking = false;
+    return wr_env_switch("WEIR_LAUNCH_BLOCKING", &launch_blocking);
+}
+
+weir_status wr_submit(wr_stream *stream, wr_op *op)
+{
+    /* The others only take a ticket, and give the backend nothing themselves. */
+    bool is_work = op->kind < WR_OP_DEFER;
+
+    if (WR_UNLIKELY(atomic_load_explicit(&wr_device_faulted, memory_order_relaxed)))
+        return wr_fail(WEIR_ERR_DEVICE_FAULT,
+                       "the device was lost earlier, and takes no more work");
+    if (is_work) {
+        WR_TRY(wr_progress_settle(stream));
+        WR_TRY(wr_null_before(stream));
+    }
+    WR_TRY(WR_UNLIKELY(wr_watching != NULL) ? wr_watching->submit(stream, op)
+                                            : op->run(op, stream));
+    wr_owner_note_work(stream);
+    if (!is_work)
+        return WEIR_OK;
+    WR_TRY(wr_null_after(stream));
+    return WR_UNLIKELY(launch_blocking) ? wr_stream_drain(stream) : WEIR_OK;
+}
+
+static weir_status run_wait(wr_op *op, wr_stream *stream)
+{
+    wr_stream *other = op->other;
+
+    WR_TRY(wr_null_before(other));
+    WR_TRY(wr_active->event_record(other->device->index, other->link->native, other->native));
+    return wr_active->stream_wait(stream->device->index, stream->native, other->link->native);
+}
+
+weir_status wr_stream_wait_for(wr_stream *stream, wr_stream *other)
+{
+    wr_op op = {.kind = WR_OP_WAIT_STREAM, .run = run_wait, .other = other};
+
+    if (stream->device != other->device || stream->native != other->native)
+        return wr_submit(stream, &op);
+    wr_owner_note_work(stream);
+    return WEIR_OK;
+}
+
+static weir_status wait_stream(weir_stream handle, weir_stream other_handle)
+{
+    wr_stream *stream = NULL;
+    wr_stream *other = NULL;
+
+    WR_TRY(wr_stream_find_for_work(handle, &stream));
+    WR_TRY(wr_stream_find(other_handle, &other));
+    return wr_stream_wait_for(stream, other);
+}
+
+weir_status weir_stream_wait_stream(weir_stream stream, weir_stream other)
+{
+    WR_RETURN(wait_stream(stream, other), "%p, %p", (void *)stream, (void *)other);
+}
+
+typedef struct callback {
+    wr_host_call call;
+    weir_callback fn;
+    void *data;
+} callback;
+
+typedef struct callback_op {
+    wr_op op;
+    callback callback;
+} callback_op;
+
+static void call_back(wr_host_call *call, bool skip)
+{
+    callback own = *WR_CONTAINER(call, callback, call);
+
+    free(call);
+    if (skip)
+        return;
+    wr_self.in_callback = true;
+    own.fn(own.data);
+    wr_self.in_callback = false;
+}
+
+static weir_status run_callback(wr_op *op, wr_stream *stream)
+{
+    callback *kept = malloc(sizeof(*kept));
+
+    if (kept == NULL)
+        return wr_fail_memory("a callback");
+    *kept = WR_CONTAINER(op, callback_op, op)->callback;
+    weir_status status = wr_active->stream_call(stream->device->index, stream->native, &kept->call);
+    if (status != WEIR_OK)
+        free(kept);
+    return status;
+}
+
+static weir_status add_callback(weir_stream handle, weir_callback fn, void *data)
+{
+    callback_op work = {.op = {.kind = WR_OP_CALLBACK, .run = run_callback},
+                        .callback = {.call = {call_back}, .fn = fn, .data = data}};
+    wr_stream *stream = NULL;
+
+    WR_TRY(wr_stream_find_for_work(handle, &stream));
+    WR_REQUIRE(fn);
+    return wr_submit(stream, &work.op);
+}
+
+weir_status weir_stream_callback(weir_stream stream, weir_callback fn, void *data)
+{
+    WR_RETURN(add_callback(stream, fn, data), "%p, %#zx, %p", (void *)stream, (size_t)fn, data);
+}

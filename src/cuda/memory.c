@@ -1,0 +1,124 @@
+/* Allocation, pointer queries, copies and fills. */
+#include "cuda/calls.h"
+
+static weir_status allocate(weir_memory kind, size_t size, void **ptr)
+{
+    CUdeviceptr address = 0;
+
+    if (kind == WEIR_MEMORY_PINNED)
+        return WR_CUDA(cuMemHostAlloc, ptr, size,
+                       CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
+    WR_TRY(kind == WEIR_MEMORY_MANAGED
+               ? WR_CUDA(cuMemAllocManaged, &address, size, CU_MEM_ATTACH_GLOBAL)
+               : WR_CUDA(cuMemAlloc, &address, size));
+    *ptr = (void *)address;
+    return WEIR_OK;
+}
+
+weir_status wr_cuda_alloc(int device, weir_memory kind, size_t size, void **ptr)
+{
+    return WR_CUDA_ON(device, allocate(kind, size, ptr));
+}
+
+weir_status wr_cuda_free(int device, weir_memory kind, void *ptr, size_t size)
+{
+    (void)size;
+    return WR_CUDA_ON(device, kind == WEIR_MEMORY_PINNED ? WR_CUDA(cuMemFreeHost, ptr)
+                                                         : WR_CUDA(cuMemFree, (CUdeviceptr)ptr));
+}
+
+static weir_status register_range(void *ptr, size_t size, void **device_ptr)
+{
+    unsigned flags = CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP;
+    CUresult result = wr_cuda.cuMemHostRegister(ptr, size, flags);
+    CUdeviceptr address = 0;
+
+    /* Read-only pages are refused unless the call says so. */
+    if ((result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_OPERATING_SYSTEM) &&
+        wr_cuda.cuMemHostRegister(ptr, size, flags | CU_MEMHOSTREGISTER_READ_ONLY) == CUDA_SUCCESS)
+        result = CUDA_SUCCESS;
+    WR_TRY(wr_cuda_status(result, "cuMemHostRegister"));
+
+    weir_status status = WR_CUDA(cuMemHostGetDevicePointer, &address, ptr, 0);
+    if (status != WEIR_OK)
+        (void)wr_cuda.cuMemHostUnregister(ptr);
+    *device_ptr = (void *)address;
+    return status;
+}
+
+weir_status wr_cuda_register(int device, void *ptr, size_t size, void **device_ptr)
+{
+    return WR_CUDA_ON(device, register_range(ptr, size, device_ptr));
+}
+
+weir_status wr_cuda_unregister(int device, void *ptr)
+{
+    return WR_CUDA_ON(device, WR_CUDA(cuMemHostUnregister, ptr));
+}
+
+weir_status wr_cuda_prefetch(int device, const void *ptr, size_t size, int to_device, void *stream)
+{
+    CUdevice target = to_device == WEIR_HOST ? CU_DEVICE_CPU : wr_cuda_device(to_device);
+
+    return WR_CUDA_ON(device, WR_CUDA(cuMemPrefetchAsync, (CUdeviceptr)ptr, size, target, stream));
+}
+
+/* This form of the query needs no context, and succeeds for addresses that it does not know. */
+weir_status wr_cuda_pointer_query(const void *ptr, wr_vendor_pointer *info)
+{
+    CUpointer_attribute attributes[] = {
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE,    CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+        CU_POINTER_ATTRIBUTE_RANGE_SIZE,     CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
+    unsigned type = 0;
+    unsigned managed = 0;
+    void *values[] = {&type, &managed, &info->device, &info->base, &info->size, &info->device_ptr};
+
+    WR_TRY(WR_CUDA(cuPointerGetAttributes, WR_COUNT(values), attributes, values, (CUdeviceptr)ptr));
+    if (type == 0)
+        info->kind = WEIR_MEMORY_PAGEABLE;
+    else if (managed)
+        info->kind = WEIR_MEMORY_MANAGED;
+    else
+        info->kind = type == CU_MEMORYTYPE_HOST ? WEIR_MEMORY_PINNED : WEIR_MEMORY_DEVICE;
+    return WEIR_OK;
+}
+
+weir_status wr_cuda_copy(int device, void *dst, const void *src, size_t size, void *stream)
+{
+    return WR_CUDA_ON(device,
+                      WR_CUDA(cuMemcpyAsync, (CUdeviceptr)dst, (CUdeviceptr)src, size, stream));
+}
+
+#define PLANE_OF(copy)                                                                             \
+    .srcMemoryType = CU_MEMORYTYPE_UNIFIED, .srcDevice = (CUdeviceptr)(copy)->src,                 \
+    .srcPitch = (copy)->src_pitch, .dstMemoryType = CU_MEMORYTYPE_UNIFIED,                         \
+    .dstDevice = (CUdeviceptr)(copy)->dst, .dstPitch = (copy)->dst_pitch,                          \
+    .WidthInBytes = (copy)->width, .Height = (copy)->height
+
+weir_status wr_cuda_copy2d(int device, const weir_copy3d *copy, void *stream)
+{
+    CUDA_MEMCPY2D plane = {PLANE_OF(copy)};
+
+    return WR_CUDA_ON(device, WR_CUDA(cuMemcpy2DAsync, &plane, stream));
+}
+
+weir_status wr_cuda_copy3d(int device, const weir_copy3d *copy, void *stream)
+{
+    CUDA_MEMCPY3D box = {PLANE_OF(copy), .srcHeight = copy->src_slice / copy->src_pitch,
+                         .dstHeight = copy->dst_slice / copy->dst_pitch, .Depth = copy->depth};
+
+    return WR_CUDA_ON(device, WR_CUDA(cuMemcpy3DAsync, &box, stream));
+}
+
+weir_status wr_cuda_memset(int device, void *dst, unsigned char value, size_t size, void *stream)
+{
+    return WR_CUDA_ON(device, WR_CUDA(cuMemsetD8Async, (CUdeviceptr)dst, value, size, stream));
+}
+
+weir_status wr_cuda_memset2d(int device, void *dst, size_t pitch, unsigned char value, size_t width,
+                             size_t height, void *stream)
+{
+    return WR_CUDA_ON(
+        device, WR_CUDA(cuMemsetD2D8Async, (CUdeviceptr)dst, pitch, value, width, height, stream));
+}

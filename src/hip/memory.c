@@ -1,0 +1,104 @@
+/* Allocation, pointer queries, copies and fills. */
+#include "hip/calls.h"
+
+static weir_status allocate(weir_memory kind, size_t size, void **ptr)
+{
+    /* "Portable" alone would give memory that is not coherent. */
+    if (kind == WEIR_MEMORY_PINNED)
+        return WR_HIP(hipHostMalloc, ptr, size,
+                      hipHostMallocPortable | hipHostMallocMapped | hipHostMallocCoherent);
+    if (kind == WEIR_MEMORY_MANAGED)
+        return WR_HIP(hipMallocManaged, ptr, size, hipMemAttachGlobal);
+    return WR_HIP(hipMalloc, ptr, size);
+}
+
+weir_status wr_hip_alloc(int device, weir_memory kind, size_t size, void **ptr)
+{
+    return WR_HIP_ON(device, allocate(kind, size, ptr));
+}
+
+weir_status wr_hip_free(int device, weir_memory kind, void *ptr, size_t size)
+{
+    (void)size;
+    return WR_HIP_ON(device,
+                     kind == WEIR_MEMORY_PINNED ? WR_HIP(hipHostFree, ptr) : WR_HIP(hipFree, ptr));
+}
+
+static weir_status register_range(void *ptr, size_t size, void **device_ptr)
+{
+    WR_TRY(WR_HIP(hipHostRegister, ptr, size, hipHostRegisterPortable | hipHostRegisterMapped));
+
+    weir_status status = WR_HIP(hipHostGetDevicePointer, device_ptr, ptr, 0);
+    if (status != WEIR_OK)
+        (void)wr_hip.hipHostUnregister(ptr);
+    return status;
+}
+
+weir_status wr_hip_register(int device, void *ptr, size_t size, void **device_ptr)
+{
+    return WR_HIP_ON(device, register_range(ptr, size, device_ptr));
+}
+
+weir_status wr_hip_unregister(int device, void *ptr)
+{
+    return WR_HIP_ON(device, WR_HIP(hipHostUnregister, ptr));
+}
+
+weir_status wr_hip_prefetch(int device, const void *ptr, size_t size, int to_device, void *stream)
+{
+    int target = to_device == WEIR_HOST ? hipCpuDeviceId : to_device;
+
+    return WR_HIP_ON(device, WR_HIP(hipMemPrefetchAsync, ptr, size, target, stream));
+}
+
+/* The one query that does not fail for an unknown address. Its outputs are of several widths, so
+ * all start at zero; and type 0 means "host" in HIP 5, so the device tells whether it is known. */
+static weir_status query_pointer(const void *ptr, wr_vendor_pointer *info)
+{
+    hipPointer_attribute asked[] = {
+        HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL, HIP_POINTER_ATTRIBUTE_DEVICE_POINTER,
+        HIP_POINTER_ATTRIBUTE_IS_MANAGED,     HIP_POINTER_ATTRIBUTE_MEMORY_TYPE,
+        HIP_POINTER_ATTRIBUTE_RANGE_SIZE,     HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR};
+    unsigned managed = 0;
+    unsigned type = 0;
+    void *answers[] = {&info->device, &info->device_ptr, &managed, &type, &info->size, &info->base};
+
+    *info = (wr_vendor_pointer){.kind = WEIR_MEMORY_PAGEABLE, .device = WEIR_HOST};
+    WR_TRY(WR_HIP(hipDrvPointerGetAttributes, WR_COUNT(asked), asked, answers,
+                  (hipDeviceptr_t)(uintptr_t)ptr));
+    if (info->device < 0 && info->size == 0)
+        return WEIR_OK;
+    info->kind = type == wr_hip_host_memory_type ? WEIR_MEMORY_PINNED : WEIR_MEMORY_DEVICE;
+    if (managed)
+        info->kind = WEIR_MEMORY_MANAGED;
+    wr_hip_correct_range(ptr, info);
+    return WEIR_OK;
+}
+
+weir_status wr_hip_pointer_query(const void *ptr, wr_vendor_pointer *info)
+{
+    return WR_HIP_ON(WEIR_HOST, query_pointer(ptr, info));
+}
+
+weir_status wr_hip_copy(int device, void *dst, const void *src, size_t size, void *stream)
+{
+    return WR_HIP_ON(device, WR_HIP(hipMemcpyAsync, dst, src, size, hipMemcpyDefault, stream));
+}
+
+weir_status wr_hip_copy2d(int device, const weir_copy3d *copy, void *stream)
+{
+    return WR_HIP_ON(device,
+                     WR_HIP(hipMemcpy2DAsync, copy->dst, copy->dst_pitch, copy->src,
+                            copy->src_pitch, copy->width, copy->height, hipMemcpyDefault, stream));
+}
+
+weir_status wr_hip_memset(int device, void *dst, unsigned char value, size_t size, void *stream)
+{
+    return WR_HIP_ON(device, WR_HIP(hipMemsetAsync, dst, value, size, stream));
+}
+
+weir_status wr_hip_memset2d(int device, void *dst, size_t pitch, unsigned char value, size_t width,
+                            size_t height, void *stream)
+{
+    return WR_HIP_ON(device, WR_HIP(hipMemset2DAsync, dst, pitch, value, width, height, stream));
+}

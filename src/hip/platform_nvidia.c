@@ -1,0 +1,94 @@
+/* HIP's NVIDIA platform: inline functions over the CUDA runtime and driver, which are linked. */
+#include "common/base/error.h"
+#include "hip/platform.h"
+
+#include <stdio.h>
+
+#define INLINE_FUNCTION(name) .name = (name),
+
+wr_hip_runtime wr_hip = {.set_limit = hipDeviceSetLimit, WR_HIP_SYMBOLS(INLINE_FUNCTION)};
+
+const char wr_hip_no_gpu_advice[] = "check nvidia-smi and CUDA_VISIBLE_DEVICES";
+const unsigned wr_hip_host_memory_type = CU_MEMORYTYPE_HOST;
+
+static CUcontext contexts[WR_MAX_DEVICES];
+
+weir_status wr_hip_load(void)
+{
+    return WEIR_OK;
+}
+
+void wr_hip_describe(char *text, size_t size)
+{
+    (void)snprintf(text, size, "HIP %d.%d on the CUDA %d.%d runtime", HIP_VERSION_MAJOR,
+                   HIP_VERSION_MINOR, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
+}
+
+static weir_status driver_status(CUresult result, const char *function)
+{
+    return wr_hip_status(hipCUResultTohipError(result), function);
+}
+
+weir_status wr_hip_device_open(int device)
+{
+    return driver_status(cuDevicePrimaryCtxRetain(&contexts[device], device),
+                         "cuDevicePrimaryCtxRetain");
+}
+
+void wr_hip_device_close(int device)
+{
+    (void)cuDevicePrimaryCtxRelease(device);
+}
+
+/* Not hipSetDevice: the module calls need a context even on a new thread, and setting the device
+ * back would create one on device 0. */
+weir_status wr_hip_switch(int device, int *previous)
+{
+    CUcontext current = NULL;
+
+    WR_TRY(driver_status(cuCtxGetCurrent(&current), "cuCtxGetCurrent"));
+    if (current == contexts[device])
+        return WEIR_OK;
+    WR_TRY(driver_status(cuCtxPushCurrent(contexts[device]), "cuCtxPushCurrent"));
+    *previous = device;
+    return WEIR_OK;
+}
+
+void wr_hip_switch_back(int previous)
+{
+    CUcontext popped = NULL;
+
+    (void)previous;
+    (void)cuCtxPopCurrent(&popped);
+}
+
+/* HIP has no code for several of CUDA's faults. They are sticky, so the driver repeats them. */
+bool wr_hip_is_fault(hipError_t error, const char *function)
+{
+    (void)function;
+    if (error != hipErrorUnknown)
+        return error == hipErrorLaunchFailure;
+
+    CUresult result = cuStreamQuery(NULL);
+    return result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED;
+}
+
+void wr_hip_name_arch(const hipDeviceProp_t *properties, char text[WR_TEXT_BYTES])
+{
+    (void)snprintf(text, WR_TEXT_BYTES, "sm_%d%d", properties->major, properties->minor);
+}
+
+weir_status wr_hip_platform_attr(int device, weir_device_attr attr, int *value)
+{
+    CUdevice_attribute attribute = attr == WEIR_DEVICE_MAX_SHARED_BYTES
+                                       ? CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
+                                       : CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT;
+
+    return driver_status(cuDeviceGetAttribute(value, attribute, device), "cuDeviceGetAttribute");
+}
+
+void wr_hip_correct_range(const void *ptr, wr_vendor_pointer *info)
+{
+    (void)ptr;
+    (void)info;
+}

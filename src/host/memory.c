@@ -1,0 +1,194 @@
+/* Fresh memory is filled with a byte that is no plausible number, since a GPU's is not zeroed. */
+#include "host/memory.h"
+
+#include "common/base/env.h"
+#include "common/base/error.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define POISON_FILE_BYTES (4 * WR_MIB)
+
+enum { POISON = 0xa5, QUARANTINED_RANGES = 4096 };
+
+typedef struct range {
+    void *base;
+    size_t size;
+} range;
+
+static size_t capacity;
+static _Atomic(size_t) allocated[WR_MAX_DEVICES];
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int poison_file = -1;
+
+/* Under the checker, freed ranges stay reserved and unreadable for a while, so that a late use
+ * cannot be taken for a use of something new. */
+static bool quarantines;
+static range quarantine[QUARANTINED_RANGES];
+static size_t quarantine_next;
+
+static size_t page_bytes(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static size_t physical_bytes(void)
+{
+    return (size_t)sysconf(_SC_PHYS_PAGES) * page_bytes();
+}
+
+weir_status wr_host_memory_start(void)
+{
+    capacity = wr_round_up(physical_bytes() / 2, WR_MIB);
+    quarantines = wr_env_text("WEIR_CHECK") != NULL && !wr_env_is_off("WEIR_CHECK");
+    return wr_env_bytes("WEIR_HOST_MEMORY", &capacity);
+}
+
+static void unmap(range old)
+{
+    if (old.base != NULL)
+        (void)munmap(old.base, old.size);
+}
+
+void wr_host_memory_stop(void)
+{
+    for (size_t i = 0; i < QUARANTINED_RANGES && quarantines; i++) {
+        unmap(quarantine[i]);
+        quarantine[i] = (range){NULL, 0};
+    }
+    if (poison_file >= 0)
+        (void)close(poison_file);
+    poison_file = -1;
+}
+
+weir_status wr_host_device_memory(int device, size_t *free_bytes, size_t *total_bytes)
+{
+    *total_bytes = capacity;
+    *free_bytes = capacity - atomic_load(&allocated[device]);
+    return WEIR_OK;
+}
+
+static int make_poison_file(void)
+{
+    int file = memfd_create("weir-device-memory", MFD_CLOEXEC);
+    void *bytes = file >= 0 && ftruncate(file, POISON_FILE_BYTES) == 0
+                      ? mmap(NULL, POISON_FILE_BYTES, PROT_WRITE, MAP_SHARED, file, 0)
+                      : MAP_FAILED;
+
+    if (bytes != MAP_FAILED) {
+        memset(bytes, POISON, POISON_FILE_BYTES);
+        (void)munmap(bytes, POISON_FILE_BYTES);
+        return file;
+    }
+    if (file >= 0)
+        (void)close(file);
+    return -1;
+}
+
+/* Lays private copies of one file over a range, so that a large allocation takes no memory until it
+ * is written. */
+static bool poison(char *base, size_t size)
+{
+    if (size >= POISON_FILE_BYTES) {
+        pthread_mutex_lock(&lock);
+        int file = poison_file = poison_file >= 0 ? poison_file : make_poison_file();
+        pthread_mutex_unlock(&lock);
+        for (size_t at = 0; file >= 0 && at < size; at += POISON_FILE_BYTES)
+            if (mmap(base + at, wr_min(size - at, POISON_FILE_BYTES), PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file, 0) == MAP_FAILED)
+                return false;
+        if (file >= 0)
+            return true;
+    }
+    memset(base, POISON, size);
+    return true;
+}
+
+static bool is_mapped(size_t size)
+{
+    return quarantines || size >= POISON_FILE_BYTES;
+}
+
+static void *take_memory(size_t size)
+{
+    void *base = NULL;
+
+    if (!is_mapped(size))
+        return posix_memalign(&base, WR_ALIGNMENT, size) == 0 ? memset(base, POISON, size) : NULL;
+    base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
+                0);
+    if (base == MAP_FAILED)
+        return NULL;
+    if (poison(base, size))
+        return base;
+    unmap((range){base, size});
+    return NULL;
+}
+
+static bool claim(int device, size_t size)
+{
+    size_t before = atomic_load(&allocated[device]);
+
+    while (size <= capacity - before)
+        if (atomic_compare_exchange_weak(&allocated[device], &before, before + size))
+            return true;
+    return false;
+}
+
+weir_status wr_host_alloc(int device, weir_memory kind, size_t size, void **ptr)
+{
+    bool on_device = kind == WEIR_MEMORY_DEVICE;
+
+    if (on_device && !claim(device, size))
+        return wr_fail(WEIR_ERR_OUT_OF_MEMORY,
+                       "the simulated device has %zu of %zu bytes free (see WEIR_HOST_MEMORY)",
+                       capacity - atomic_load(&allocated[device]), capacity);
+
+    void *base = on_device || size <= physical_bytes() ? take_memory(size) : NULL;
+    if (base == NULL) {
+        atomic_fetch_sub(&allocated[device], on_device ? size : 0);
+        return wr_fail(WEIR_ERR_OUT_OF_MEMORY, "the host has too little memory");
+    }
+    *ptr = base;
+    return WEIR_OK;
+}
+
+weir_status wr_host_free(int device, weir_memory kind, void *ptr, size_t size)
+{
+    range freed = {ptr, size};
+
+    if (kind == WEIR_MEMORY_DEVICE)
+        atomic_fetch_sub(&allocated[device], size);
+    if (!is_mapped(size)) {
+        free(ptr);
+        return WEIR_OK;
+    }
+    if (quarantines &&
+        mmap(ptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1,
+             0) == ptr) {
+        pthread_mutex_lock(&lock);
+        range *oldest = &quarantine[quarantine_next++ % QUARANTINED_RANGES];
+        freed = *oldest;
+        *oldest = (range){ptr, size};
+        pthread_mutex_unlock(&lock);
+    }
+    unmap(freed);
+    return WEIR_OK;
+}
+
+weir_status wr_host_register(int device, void *ptr, size_t size, void **device_ptr)
+{
+    size_t before = (uintptr_t)ptr % page_bytes();
+
+    (void)device;
+    /* With this flag it does nothing, but fails for pages that are not mapped, as a GPU would. */
+    if (msync((char *)ptr - before, size + before, MS_ASYNC) != 0 && errno == ENOMEM)
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "the %zu bytes at %p are not all mapped", size, ptr);
+    *device_ptr = ptr;
+    return WEIR_OK;
+}
