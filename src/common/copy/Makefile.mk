@@ -49,3 +49,32 @@ $(copy_ptx): $(copy_kernel_files) src/common/copy/make-ptx$(EXEEXT)
 endif
 endif
 endif
+
+tests_weir_unit_SOURCES += tests/unit/copy_builtin.c tests/unit/copy_plan.c tests/unit/copy_shape.c
+tests_weir_test_SOURCES += tests/suite/copy_model.c tests/suite/copy_model.h \
+	tests/suite/copy_order.c tests/suite/copy_random.c tests/suite/copy_rules.c
+EXTRA_DIST += tests/copy-kernels-amd.sh
+if WEIR_HIP_AMD
+TESTS += tests/copy-kernels-amd.sh
+endif
+
+bench_programs += bench/copy bench/copy_sweep
+bench_copy_SOURCES = bench/copy.c bench/copy_case.c bench/copy_case.h bench/copy_cub.h
+bench_copy_CPPFLAGS = $(AM_CPPFLAGS)
+bench_copy_LDADD = $(bench_ldadd)
+bench_copy_sweep_SOURCES = bench/copy_sweep.c bench/copy_case.c bench/copy_case.h
+bench_copy_sweep_LDADD = $(bench_ldadd)
+EXTRA_DIST += bench/copy_cub.cu bench/plot-copies
+CLEANFILES += bench/copy_cub.o
+if WEIR_HAVE_NVCC
+if WEIR_HAVE_CUDART
+bench_copy_CPPFLAGS += -DWEIR_BENCH_CUB
+bench_copy_LDADD += bench/copy_cub.o $(CUDART_LIBS) -lstdc++
+# CUB picks its tuning by the architecture that it was compiled for.
+bench/copy_cub.o: bench/copy_cub.cu bench/copy_cub.h
+	$(nvcc_compile) -std=c++17 -O2 -Wno-deprecated-gpu-targets \
+		$(foreach n,75 80 90,-gencode arch=compute_$(n),code=compute_$(n)) -c -o $@ $<
+endif
+endif
+
+dist_doc_DATA += docs/copies.md

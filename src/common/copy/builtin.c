@@ -84,8 +84,11 @@ static const char *load(wr_device *device)
 void wr_builtin_load(wr_device *device)
 {
     wr_device_copier *copier = device->copier;
+    /* The call that opens the device will succeed, so the thread keeps its latest failure. */
+    struct wr_failure *saved = wr_error_set_aside();
 
     (void)snprintf(copier->kernels_text, sizeof(copier->kernels_text), "%s", load(device));
+    wr_error_restore(saved);
 }
 
 void wr_builtin_unload(wr_device *device)

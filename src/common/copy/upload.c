@@ -49,12 +49,12 @@ static weir_status upload(const void *src, size_t size, weir_stream handle, void
     WR_TRY(check_source(src, size, stream->device, &extent));
     WR_TRY(wr_malloc_async(stream, WEIR_MEMORY_DEVICE, size, &block));
 
-    /* A watcher takes any other source to be read by the stream, so it is shown none. */
-    weir_copy shown = {block, extent.kind == WEIR_MEMORY_PAGEABLE ? src : NULL, size};
-    upload_op work = {.op = {.kind = shown.src ? WR_OP_COPY : WR_OP_FILL,
+    weir_copy copy = {block, src, size};
+    upload_op work = {.op = {.kind = WR_OP_COPY,
                              .run = run_upload,
                              .bytes = size,
-                             .copy = {.flat = &shown, .count = 1}},
+                             .reads_now = true,
+                             .copy = {.flat = &copy, .count = 1}},
                       .transfer = {.box = wr_box_flat(block, src, size),
                                    .dst = wr_buffer_side(stream, WEIR_MEMORY_DEVICE),
                                    .src = {.kind = WEIR_MEMORY_PAGEABLE, .device = WEIR_HOST}}};
