@@ -135,10 +135,9 @@ TEST(environment, the_log_shows_each_call_its_arguments_and_status, NEEDS_NOTHIN
 TEST(environment, a_users_text_cannot_forge_a_log_line, NEEDS_NOTHING)
 {
     setenv("WEIR_LOG", "1", 1);
-    weir_stream stream = test_stream(0, 0);
-
     test_capture_begin();
-    ASSERT_OK(weir_stream_set_name(stream, "%s%n\nforged \033[2J"));
+    ASSERT_OK(weir_stream_set_name(test_stream(0, 0), "%s%n\nforged \033[2J"));
+    ASSERT_OK(weir_shutdown());
     const char *log = test_capture_end();
     ASSERT_CONTAINS(log, "%s%n");
     ASSERT(!strstr(log, "\nforged") && !strchr(log, '\033'));

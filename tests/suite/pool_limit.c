@@ -49,6 +49,31 @@ TEST(pool_limit, a_limit_smaller_than_a_slab_still_serves_small_blocks, NEEDS_NO
     ASSERT_MSG(count >= 512 && count <= 1024, "%d KiB fitted in 1 MiB", count);
 }
 
+static void allocate_and_trim(int index, void *data)
+{
+    weir_stream stream = test_stream(0, WEIR_STREAM_NONBLOCKING);
+    void *block;
+
+    (void)index, (void)data;
+    for (int round = 0; round < 100; round++) {
+        ASSERT_OK(weir_malloc_async(WEIR_MEMORY_DEVICE, MIB, stream, &block));
+        ASSERT_OK(weir_free_async(block, stream));
+        ASSERT_OK(weir_pool_trim(0, WEIR_MEMORY_DEVICE, 0));
+    }
+}
+
+TEST(pool_limit, a_slab_that_another_thread_is_getting_is_not_a_full_pool, NEEDS_NOTHING)
+{
+    ASSERT_OK(weir_pool_set_limit(0, WEIR_MEMORY_DEVICE, 16 * MIB));
+    test_on_threads(4, allocate_and_trim, NULL);
+}
+
+TEST(pool_limit, a_slab_that_another_thread_is_getting_is_not_a_full_device, NEEDS_HOST)
+{
+    setenv("WEIR_HOST_MEMORY", "16M", 1);
+    test_on_threads(4, allocate_and_trim, NULL);
+}
+
 TEST(pool_limit, more_than_the_device_has_is_out_of_memory, NEEDS_NOTHING)
 {
     size_t free_bytes;

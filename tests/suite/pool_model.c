@@ -11,10 +11,18 @@ struct receipt {
     unsigned char first, last;
 };
 
+enum { MAX_FREES = STEPS_EACH + LIVE_EACH };
+
+struct lane {
+    weir_stream stream;
+    bool follows[MAX_FREES]; /* which of its thread's frees its later work is ordered after */
+};
+
 struct range {
     uintptr_t start, end;
     bool live;
-    int stream_serial; /* of the stream that freed it */
+    int thread;  /* that freed it */
+    size_t free; /* which of that thread's frees that was */
     const struct receipt *receipt;
     unsigned char tag;
 };
@@ -39,11 +47,11 @@ struct block {
 struct actor {
     struct model *model;
     struct test_random random;
-    weir_stream streams[STREAMS_EACH];
-    int serials[STREAMS_EACH], next_serial;
+    int thread;
+    struct lane lanes[STREAMS_EACH];
     struct block blocks[LIVE_EACH];
     struct receipt *receipts;
-    unsigned char tags[STEPS_EACH + LIVE_EACH];
+    unsigned char tags[MAX_FREES];
     size_t frees;
 };
 
@@ -54,17 +62,18 @@ static void add_range(struct model *model, struct range range)
         model->ranges[model->range_count++] = range;
 }
 
-static void check_reuse(const struct model *model, const struct range *old, int stream_serial)
+static void check_reuse(const struct actor *actor, const struct range *old, const struct lane *lane)
 {
     ASSERT_MSG(!old->live, "two live blocks overlap");
-    if (model->kind == WEIR_MEMORY_DEVICE &&
-        (model->limited || old->stream_serial == stream_serial))
+    bool ordered = old->thread == actor->thread && lane->follows[old->free];
+    if (actor->model->kind == WEIR_MEMORY_DEVICE && (ordered || actor->model->limited))
         return;
     ASSERT_MSG(old->receipt->last == old->tag, "a block was reused before its last use was done");
 }
 
-static void model_allocate(struct model *model, const struct block *block, int stream_serial)
+static void model_allocate(const struct actor *actor, const struct block *block)
 {
+    struct model *model = actor->model;
     struct range fresh = {.start = (uintptr_t)block->ptr, .live = true};
 
     fresh.end = fresh.start + block->size;
@@ -75,7 +84,7 @@ static void model_allocate(struct model *model, const struct block *block, int s
 
         if (before.end <= fresh.start || fresh.end <= before.start)
             continue;
-        check_reuse(model, &before, stream_serial);
+        check_reuse(actor, &before, &actor->lanes[block->stream]);
         model->ranges[i] = model->ranges[--model->range_count];
         before.end = fresh.start;
         after.start = fresh.end;
@@ -86,16 +95,29 @@ static void model_allocate(struct model *model, const struct block *block, int s
     pthread_mutex_unlock(&model->lock);
 }
 
-static void model_free(struct model *model, const struct block *block, int stream_serial,
-                       const struct receipt *receipt)
+static void model_free(struct actor *actor, const struct block *block, struct lane *lane)
 {
+    struct model *model = actor->model;
     struct range *range = model->ranges;
 
     pthread_mutex_lock(&model->lock);
     while (range->start != (uintptr_t)block->ptr)
         range++;
-    *range = (struct range){range->start, range->end, false, stream_serial, receipt, block->tag};
+    range->live = false;
+    range->thread = actor->thread;
+    range->free = actor->frees;
+    range->receipt = &actor->receipts[actor->frees];
+    range->tag = block->tag;
     pthread_mutex_unlock(&model->lock);
+    lane->follows[actor->frees] = true;
+    actor->tags[actor->frees++] = block->tag;
+}
+
+static void wait_for(struct lane *lane, const struct lane *other)
+{
+    ASSERT_OK(weir_stream_wait_stream(lane->stream, other->stream));
+    for (size_t i = 0; i < MAX_FREES; i++)
+        lane->follows[i] |= other->follows[i];
 }
 
 static void allocate(struct actor *actor, struct block *block, int stream)
@@ -103,31 +125,30 @@ static void allocate(struct actor *actor, struct block *block, int stream)
     struct model *model = actor->model;
     size_t size = test_random_size(&actor->random, 1, model->max_size);
     void *ptr;
-    weir_status status = weir_malloc_async(model->kind, size, actor->streams[stream], &ptr);
+    weir_status status = weir_malloc_async(model->kind, size, actor->lanes[stream].stream, &ptr);
 
     if (status == WEIR_ERR_OUT_OF_MEMORY && model->limited)
         return;
     ASSERT_OK(status);
     *block = (struct block){ptr, size, stream,
                             (unsigned char)(1 + test_random_below(&actor->random, 255))};
-    model_allocate(model, block, actor->serials[stream]);
+    model_allocate(actor, block);
     if (model->kind == WEIR_MEMORY_PINNED)
         memset(ptr, block->tag, size);
     else
-        ASSERT_OK(weir_memset_async(ptr, block->tag, size, actor->streams[stream]));
+        ASSERT_OK(weir_memset_async(ptr, block->tag, size, actor->lanes[stream].stream));
 }
 
 static void release(struct actor *actor, struct block *block, int stream_index)
 {
-    weir_stream stream = actor->streams[stream_index];
+    weir_stream stream = actor->lanes[stream_index].stream;
     struct receipt *receipt = &actor->receipts[actor->frees];
 
-    actor->tags[actor->frees++] = block->tag;
     if (stream_index != block->stream)
-        ASSERT_OK(weir_stream_wait_stream(stream, actor->streams[block->stream]));
+        wait_for(&actor->lanes[stream_index], &actor->lanes[block->stream]);
     ASSERT_OK(weir_memcpy_async(&receipt->first, block->ptr, 1, stream));
     ASSERT_OK(weir_memcpy_async(&receipt->last, block->ptr + block->size - 1, 1, stream));
-    model_free(actor->model, block, actor->serials[stream_index], receipt);
+    model_free(actor, block, &actor->lanes[stream_index]);
     ASSERT_OK(weir_free_async(block->ptr, stream));
     block->ptr = NULL;
 }
@@ -135,16 +156,16 @@ static void release(struct actor *actor, struct block *block, int stream_index)
 /* The new stream follows the old one only if it takes over a live block. */
 static void replace_stream(struct actor *actor, int index)
 {
-    weir_stream old = actor->streams[index];
+    struct lane old = actor->lanes[index];
 
-    actor->streams[index] = test_stream(0, index == 0 ? WEIR_STREAM_NONBLOCKING : 0);
-    actor->serials[index] = actor->next_serial++;
-    if (!old)
+    actor->lanes[index] =
+        (struct lane){.stream = test_stream(0, index == 0 ? WEIR_STREAM_NONBLOCKING : 0)};
+    if (!old.stream)
         return;
     for (int i = 0; i < LIVE_EACH; i++)
         if (actor->blocks[i].ptr && actor->blocks[i].stream == index)
-            ASSERT_OK(weir_stream_wait_stream(actor->streams[index], old));
-    ASSERT_OK(weir_stream_destroy_async(old));
+            wait_for(&actor->lanes[index], &old);
+    ASSERT_OK(weir_stream_destroy_async(old.stream));
 }
 
 static void take_step(struct actor *actor)
@@ -158,7 +179,7 @@ static void take_step(struct actor *actor)
     else if (chance < 3)
         ASSERT_OK(weir_pool_trim(0, actor->model->kind, 0));
     else if (chance < 8)
-        ASSERT_OK(weir_stream_sync(actor->streams[stream]));
+        ASSERT_OK(weir_stream_sync(actor->lanes[stream].stream));
     else if (block->ptr)
         release(actor, block, chance < 150 ? block->stream : stream);
     else
@@ -167,7 +188,7 @@ static void take_step(struct actor *actor)
 
 static void act(int index, void *data)
 {
-    struct actor actor = {.model = data, .next_serial = index * 2 * STEPS_EACH};
+    struct actor actor = {.model = data, .thread = index};
     const size_t receipt_bytes = COUNT_OF(actor.tags) * sizeof(struct receipt);
 
     actor.random = test_random_seed(actor.model->seed * THREADS + (uint64_t)index);
