@@ -2,11 +2,7 @@
 
 #include "common/stream/progress.h"
 
-enum {
-    QUICK_LOOKS = 4,
-    /* A block takes a large slab only if it is at least this fraction of it. */
-    LARGEST_SLAB_RATIO = 16
-};
+enum { QUICK_LOOKS = 4 };
 
 /* Four bins for each power of two, counted in units that make a tier's sizes fit 64 bins. */
 static inline unsigned bin_of(wr_tier tier, size_t size)
@@ -161,10 +157,12 @@ void *wr_block_carve(wr_pool *pool, wr_block *block, size_t size)
     return slab->base + live->offset;
 }
 
-static inline bool suits(const wr_slab *slab, size_t size, wr_effort effort)
+/* A live block pins its slab. So it must fill half of it, unless the slab is too small a part of
+ * the pool to matter. Looser rules took random traces past 1.3 times the bytes in use. */
+static inline bool suits(const wr_pool *pool, const wr_slab *slab, size_t size, wr_effort effort)
 {
-    return slab->tier != WR_TIER_LARGE || effort == WR_EFFORT_DESPERATE ||
-           size >= slab->size / LARGEST_SLAB_RATIO;
+    return slab->size <= 32 * WR_MIB + pool->peak_used / 64 || size >= slab->size / 2 ||
+           effort == WR_EFFORT_DESPERATE;
 }
 
 /* The smallest block that fits among those looked at, in the first bin that has one. */
@@ -179,7 +177,7 @@ static inline wr_block *search_bins(wr_pool_cache *cache, wr_tier tier, size_t s
         wr_block *best = NULL;
 
         for (; block != NULL && looks > 0; block = block->next_in_bin, looks--) {
-            if (block->size < size || !suits(block->slab, size, effort))
+            if (block->size < size || !suits(cache->pool, block->slab, size, effort))
                 continue;
             if (tier != WR_TIER_LARGE)
                 return block;
@@ -227,7 +225,7 @@ static wr_block *search_runs(wr_pool *pool, wr_pool_cache *own, wr_tier tier, si
         wr_block *first = WR_CONTAINER(node, wr_block, in_cache);
         size_t length = 0;
 
-        if (first->slab->tier != tier || !suits(first->slab, size, effort))
+        if (first->slab->tier != tier || !suits(pool, first->slab, size, effort))
             continue;
         /* Each run is measured once, from its first waiting block. */
         if (is_usable(first->before, own) && first->before->cache != own)

@@ -12,7 +12,7 @@
 #define MEDIUM_BLOCK (4 * WR_MIB)
 #define MEDIUM_SLAB (16 * WR_MIB)
 #define LEAST_LARGE_SLAB (16 * WR_MIB)
-/* Before it grows past its peak use by more than an eighth and this, a pool releases idle slabs. */
+/* Before it grows past its peak use by more than a fifth and this, a pool releases idle slabs. */
 #define CACHED_BYTES (32 * WR_MIB)
 
 typedef struct request {
@@ -186,7 +186,7 @@ static size_t worth_keeping(const request *wanted, size_t size)
     wr_spin_lock(&pool->lock);
     size_t peak = wr_max(pool->peak_used, pool->used + wanted->size);
     wr_spin_unlock(&pool->lock);
-    return peak + peak / 8 + CACHED_BYTES - size;
+    return peak + peak / 5 + CACHED_BYTES - size;
 }
 
 static weir_status take_without_waiting(request *wanted)
