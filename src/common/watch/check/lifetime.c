@@ -1,0 +1,147 @@
+/* Allocations and frees, and the use of memory that has been freed. */
+#include "common/base/error.h"
+#include "common/watch/check/private.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static wr_span span_of(const wr_extent *extent)
+{
+    return (wr_span){(uintptr_t)extent->base, (uintptr_t)extent->base + extent->size};
+}
+
+static void add_block(const wr_extent *extent, wr_step *step)
+{
+    if (step != NULL)
+        wr_block_add(extent, step);
+    wr_step_done(step);
+}
+
+void wr_check_memory_began(const wr_extent *extent)
+{
+    wr_check_lock();
+    add_block(extent, wr_step_on_host());
+    wr_check_unlock();
+}
+
+weir_status wr_check_alloc_async(wr_stream *stream, wr_op *op, wr_runner *run)
+{
+    WR_TRY(run(stream, op));
+    wr_check_lock();
+    add_block(&op->memory, wr_step_on_line(wr_line_of(stream)));
+    wr_check_unlock();
+    return WEIR_OK;
+}
+
+/* Returns whether some use is not ordered before the free. A NULL block is another library's. */
+static bool judge_free(wr_block *block, const wr_extent *extent, wr_step *step)
+{
+    bool early =
+        wr_history_judge_free(block != NULL ? block : &wr_elsewhere, span_of(extent), step);
+
+    if (block == NULL)
+        wr_history_forget(span_of(extent));
+    return early;
+}
+
+weir_status wr_check_free_async(wr_stream *stream, wr_op *op, wr_runner *run)
+{
+    /* The block goes first: once `run` has freed it, another thread may be given its address. */
+    wr_check_lock();
+    wr_step *step = wr_step_on_line(wr_line_of(stream));
+    wr_block *block = step != NULL ? wr_block_live(op->memory.base) : NULL;
+    if (block != NULL)
+        wr_block_free(block, step);
+    wr_check_unlock();
+
+    weir_status status = run(stream, op);
+
+    wr_check_lock();
+    if (status == WEIR_OK && step != NULL)
+        judge_free(block, &op->memory, step);
+    else if (block != NULL)
+        wr_block_revive(block);
+    wr_step_done(step);
+    wr_check_unlock();
+    return status;
+}
+
+static void drain_devices(void)
+{
+    wr_error_mute();
+    for (int i = 0; i < wr_device_count; i++)
+        if (wr_device_if_open(i) != NULL)
+            (void)wr_active->device_sync(i);
+    wr_error_unmute();
+}
+
+void wr_check_memory_ended(const wr_extent *extent)
+{
+    bool early = false;
+
+    wr_check_lock();
+    wr_block *block = wr_block_live(extent->base);
+    wr_step *step = block != NULL || extent->origin == WR_ORIGIN_VENDOR ? wr_step_on_host() : NULL;
+    if (step != NULL) {
+        if (block != NULL)
+            wr_block_free(block, step);
+        early = judge_free(block, extent, step);
+        /* The open step keeps the block; a kernel that is at work in it must not lose its memory.
+         */
+        for (unsigned round = 0; block != NULL && block->kernels != 0; wr_check_lock()) {
+            wr_check_unlock();
+            wr_backoff(&round);
+        }
+    }
+    wr_step_done(step);
+    wr_check_unlock();
+    /* Likewise for another device's copies: the program gets its report, not a crash. */
+    if (early)
+        drain_devices();
+}
+
+/* The kernel answers with EFAULT where a load would raise a signal. */
+static bool is_inaccessible(uintptr_t address)
+{
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    bool faults = write(ends[1], (const void *)address, 1) < 0 && errno == EFAULT;
+    close(ends[0]);
+    close(ends[1]);
+    return faults;
+}
+
+bool wr_judge_stray(wr_line *line, wr_deed deed, size_t item, wr_span bytes, bool in_pool)
+{
+    wr_block *freed = wr_block_freed_at(bytes.start, UINT64_MAX);
+
+    if (!in_pool && freed == NULL)
+        return false;
+    if (!in_pool && !is_inaccessible(bytes.start)) {
+        wr_block_forget(freed);
+        return false;
+    }
+
+    /* Only for the report: refused work takes no place in the order. */
+    wr_line host = {.is_host = true};
+    wr_step step = {
+        .line = line != NULL ? line : &host, .call = wr_self.call, .site = wr_self.call_site};
+    wr_party use = {&step, deed, item};
+    if (freed != NULL)
+        wr_finding_add(WR_FLAW_AFTER_FREE, &(wr_party){freed->freed, WR_DEED_FREES, WR_NO_ITEM},
+                       &use, freed, bytes);
+    else
+        wr_finding_add(WR_FLAW_POOL_GAP, &use, NULL, NULL, bytes);
+    return true;
+}
+
+void wr_check_gap_used(const void *ptr, size_t size)
+{
+    wr_check_lock();
+    wr_judge_stray(NULL, WR_DEED_USES, WR_NO_ITEM,
+                   (wr_span){(uintptr_t)ptr, (uintptr_t)ptr + wr_max(size, 1)}, true);
+    wr_check_unlock();
+}

@@ -1,0 +1,99 @@
+/* Happens-before: the order that the program asked for, whatever the timing.
+ *
+ * Each operation is a step on a line, at a time that counts the program's calls. A step is before a
+ * later one if they share a line, if the later one's clock covers it, or if the host knew by then
+ * that it was done. All of this is under the checker's lock. */
+#ifndef WR_CHECK_ORDER_H
+#define WR_CHECK_ORDER_H
+
+#include "common/watch/check/clock.h"
+#include "common/watch/check/tree.h"
+#include "common/watch/watched.h"
+
+/* A native stream with all its wrappers, or the host. */
+typedef struct wr_line {
+    bool is_host;
+    wr_label label;
+    char *name; /* NULL unless the program gave one */
+
+    uint32_t number;
+    size_t references, streams;
+    wr_order order;
+    wr_clock *clock;
+    uint64_t latest, known; /* of its last step, and of the last that the host knows to be done */
+    uint64_t null_joined;   /* the null stream's `latest` that `clock` covers */
+    wr_list pending;        /* steps that the host does not know to be done, oldest first */
+    wr_list in_unswept[2];
+    wr_node by_native;
+} wr_line;
+
+typedef struct wr_step {
+    wr_line *line;
+    uint64_t time;
+    uint64_t known_from; /* the host knows it to be done for steps from this time on */
+    wr_clock *clock;
+    const char *call;
+    void *site;
+    char *kernel;  /* its name, for a launch */
+    bool declared; /* by a weir_check_* call */
+    bool lasting;
+
+    size_t references;
+    wr_list in_pending; /* of its line, and later among the steps that wait to expire */
+    wr_list in_open;
+    wr_list records; /* the history's */
+} wr_step;
+
+/* NULL if there is no memory. */
+wr_line *wr_line_attach(const wr_stream *stream, const wr_label *label);
+void wr_line_detach(wr_line *line);
+void wr_line_set_name(wr_line *line, const char *name);
+
+/* New references to all that a wait for the stream, or for the device, covers. */
+wr_clock *wr_line_clock(wr_line *line);
+wr_clock *wr_device_clock(int device);
+/* Orders the line's latest step, and those after it, behind `clock`. */
+void wr_line_wait(wr_line *line, wr_clock *clock);
+void wr_host_learn(wr_clock *clock);
+
+/* Puts work on the line that touches nothing, such as a record. */
+void wr_line_advance(wr_line *line);
+
+/* These make a step for the public call in progress, or return NULL if there is no memory. It is
+ * open until its accesses are in the history, which keeps whatever an open step may conflict with.
+ * The caller holds one reference. */
+wr_step *wr_step_on_line(wr_line *line);
+wr_step *wr_step_on_host(void);
+/* A step of the host's that goes on until wr_step_end_lasting. */
+wr_step *wr_step_lasting(void);
+void wr_step_end_lasting(wr_step *step);
+
+void wr_step_close(wr_step *step);
+void wr_step_release(wr_step *step);
+
+static inline wr_step *wr_step_retain(wr_step *step)
+{
+    step->references++;
+    return step;
+}
+
+/* For a `first` whose time is the earlier. */
+static inline bool wr_step_is_before(const wr_step *first, const wr_step *second)
+{
+    return first->line == second->line || first->known_from <= second->time ||
+           wr_clock_get(second->clock, first->line->number) >= first->time;
+}
+
+/* The time of the oldest open step, or UINT64_MAX. */
+uint64_t wr_oldest_open_time(void);
+uint64_t wr_step_count(void); /* in this process */
+
+/* A reference to a step that is before every open and future step; each comes once. NULL if there
+ * is none. */
+wr_step *wr_step_next_expired(void);
+
+/* At shutdown: the host learns that everything is done. Then, once all is released, the reset. */
+void wr_order_finish(void);
+void wr_order_reset(void);
+
+#endif

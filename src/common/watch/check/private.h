@@ -1,0 +1,39 @@
+/* What the checker's entry points share. */
+#ifndef WR_CHECK_PRIVATE_H
+#define WR_CHECK_PRIVATE_H
+
+#include "common/watch/check/checker.h"
+#include "common/watch/check/finding.h"
+#include "common/watch/check/history.h"
+#include "common/watch/check/lock.h"
+
+/* NULL only if the checker ran out of memory when the stream began. */
+static inline wr_line *wr_line_of(const wr_stream *stream)
+{
+    const wr_watched_stream *watched = stream->watch;
+
+    return watched != NULL ? watched->line : NULL;
+}
+
+/* Closes a step and drops its maker's reference; takes NULL. */
+static inline void wr_step_done(wr_step *step)
+{
+    if (step != NULL)
+        wr_step_close(step);
+    wr_step_release(step);
+}
+
+/* Each handles one kind of operation, and takes the lock. */
+weir_status wr_check_copy(wr_stream *stream, wr_op *op, wr_runner *run);
+weir_status wr_check_launch(wr_stream *stream, wr_op *op, wr_runner *run);
+weir_status wr_check_alloc_async(wr_stream *stream, wr_op *op, wr_runner *run);
+weir_status wr_check_free_async(wr_stream *stream, wr_op *op, wr_runner *run);
+
+/* Under the lock, for bytes that are in no live block: reports them, and returns true, if they are
+ * a pool's or were freed and are now inaccessible. `line` is NULL for the host. */
+bool wr_judge_stray(wr_line *line, wr_deed deed, size_t item, wr_span bytes, bool in_pool);
+
+/* Under the lock, at shutdown. */
+void wr_declared_reset(void);
+
+#endif

@@ -1,0 +1,73 @@
+/* The weir_check_* calls. Arguments that are wrong in any run are refused with the checker off too.
+ */
+#include "common/runtime/call.h"
+#include "common/watch/check/checker.h"
+#include "common/watch/checking.h"
+
+static bool checker_runs(void)
+{
+    return wr_watching != NULL && wr_checking();
+}
+
+static weir_status check_arguments(const void *ptr, size_t size, unsigned access)
+{
+    if (access == 0 || (access & ~(unsigned)(WEIR_READ | WEIR_WRITE)) != 0)
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "access %#x is not WEIR_READ, WEIR_WRITE or both",
+                       access);
+    if (size == 0)
+        return WEIR_OK;
+    WR_REQUIRE(ptr);
+    if (size > UINTPTR_MAX - (uintptr_t)ptr)
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "%zu bytes at %p overflow the address space", size,
+                       ptr);
+    return WEIR_OK;
+}
+
+static weir_status stream_access(const void *ptr, size_t size, unsigned access, weir_stream handle)
+{
+    wr_stream *stream = NULL;
+
+    /* Finding the null stream would open a device. */
+    if (handle != NULL || checker_runs())
+        WR_TRY(wr_stream_find(handle, &stream));
+    WR_TRY(check_arguments(ptr, size, access));
+    return checker_runs() ? wr_check_declare(ptr, size, access, stream) : WEIR_OK;
+}
+
+weir_status weir_check_access(const void *ptr, size_t size, unsigned access, weir_stream stream)
+{
+    WR_RETURN(stream_access(ptr, size, access, stream), "%p, %zu, %#x, %p", ptr, size, access,
+              (void *)stream);
+}
+
+static weir_status host_access(const void *ptr, size_t size, unsigned access)
+{
+    WR_TRY(check_arguments(ptr, size, access));
+    return checker_runs() ? wr_check_declare(ptr, size, access, NULL) : WEIR_OK;
+}
+
+weir_status weir_check_host_access(const void *ptr, size_t size, unsigned access)
+{
+    WR_RETURN(host_access(ptr, size, access), "%p, %zu, %#x", ptr, size, access);
+}
+
+static weir_status host_begin(const void *ptr, size_t size, unsigned access)
+{
+    WR_TRY(check_arguments(ptr, size, access));
+    return checker_runs() ? wr_check_declare_begin(ptr, size, access) : WEIR_OK;
+}
+
+weir_status weir_check_host_begin(const void *ptr, size_t size, unsigned access)
+{
+    WR_RETURN(host_begin(ptr, size, access), "%p, %zu, %#x", ptr, size, access);
+}
+
+weir_status weir_check_host_end(const void *ptr)
+{
+    WR_RETURN(checker_runs() ? wr_check_declare_end(ptr) : WEIR_OK, "%p", ptr);
+}
+
+size_t weir_check_findings(void)
+{
+    return wr_findings_count();
+}

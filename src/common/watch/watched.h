@@ -1,0 +1,47 @@
+/* What the watcher keeps for a stream and for an event, behind their `watch` members. */
+#ifndef WR_WATCH_WATCHED_H
+#define WR_WATCH_WATCHED_H
+
+#include "common/watch.h"
+#include "common/watch/text.h"
+
+typedef struct wr_watched_stream {
+    struct wr_line *line;   /* the checker's */
+    struct wr_track *track; /* the trace's */
+    wr_stream *stream;
+    wr_list in_all;
+} wr_watched_stream;
+
+typedef struct wr_watched_event {
+    struct wr_clock *clock; /* the checker's view of the latest record */
+    struct wr_slice *slice; /* the trace's */
+    wr_event *event;
+    wr_list in_all;
+} wr_watched_event;
+
+/* What a stream is called until the program names it. */
+typedef struct wr_label {
+    wr_role role;
+    int device;
+    uint64_t number; /* counts this process's streams from 1, null streams aside */
+} wr_label;
+
+static inline void wr_label_describe(const wr_label *label, wr_text *text)
+{
+    static const char *const roles[] = {[WR_ROLE_CREATED] = "",
+                                        [WR_ROLE_WRAPPED] = "wrapped ",
+                                        [WR_ROLE_PER_THREAD] = "per-thread ",
+                                        [WR_ROLE_TRANSFER] = "transfer ",
+                                        [WR_ROLE_QUEUE] = "queue "};
+
+    if (label->role == WR_ROLE_NULL)
+        wr_text_add(text, "null stream of device %d", label->device);
+    else
+        wr_text_add(text, "%sstream %ju of device %d", roles[label->role], (uintmax_t)label->number,
+                    label->device);
+}
+
+/* The way on from the checker to the backend: through the trace if that is on. */
+typedef weir_status wr_runner(wr_stream *stream, wr_op *op);
+
+#endif
