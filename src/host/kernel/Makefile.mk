@@ -9,6 +9,7 @@ host_kernel_texts = \
 	src/host/kernel/compile/prelude/sync.hpp \
 	src/host/kernel/compile/prelude/vectors.hpp
 EXTRA_DIST += $(host_kernel_texts)
+dist_doc_DATA += docs/host-kernels.md
 
 if WEIR_WITH_HOST
 embedded += $(host_kernel_texts:=.inc)
@@ -60,4 +61,30 @@ libweir_core_la_SOURCES += \
 	src/host/kernel/run/schedule.h \
 	src/host/kernel/run/services.c \
 	src/host/kernel/run/services.h
+
+tests_weir_unit_SOURCES += \
+	tests/unit/host_kernel_fiber.c \
+	tests/unit/host_kernel_image.c \
+	tests/unit/host_kernel_observe.c \
+	tests/unit/host_kernel_rewrite.c
+
+if WEIR_FUZZERS
+fuzz_programs += tests/fuzz/host_image tests/fuzz/host_rewrite
+tests_fuzz_host_image_LDADD = libweir_core.la
+tests_fuzz_host_image_LDFLAGS = $(FUZZ_LDFLAGS)
+tests_fuzz_host_rewrite_LDADD = libweir_core.la
+tests_fuzz_host_rewrite_LDFLAGS = $(FUZZ_LDFLAGS)
 endif
+endif
+
+host_kernel_test_sources = \
+	tests/suite/host_kernel/arithmetic.cu \
+	tests/suite/host_kernel/declarations.cu \
+	tests/suite/host_kernel/expect.cuh \
+	tests/suite/host_kernel/warps.cu
+EXTRA_DIST += $(host_kernel_test_sources) tests/fuzz/seeds/host_image tests/fuzz/seeds/host_rewrite
+bundle_files += $(host_kernel_test_sources)
+tests_weir_test_SOURCES += \
+	tests/suite/host_kernel_compile.c \
+	tests/suite/host_kernel_language.c \
+	tests/suite/host_kernel_run.c

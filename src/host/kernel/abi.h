@@ -3,6 +3,12 @@
 #ifndef WR_HOST_KERNEL_ABI_H
 #define WR_HOST_KERNEL_ABI_H
 
+#if defined(__x86_64__) && defined(__LP64__)
+#define WR_ABI_THREAD_POINTER(result) __asm__("mov %%fs:0, %0" : "=r"(result))
+#elif defined(__aarch64__)
+#define WR_ABI_THREAD_POINTER(result) __asm__("mrs %0, tpidr_el0" : "=r"(result))
+#endif
+
 typedef struct wr_abi_parameter {
     unsigned size, alignment;
 } wr_abi_parameter;
@@ -38,6 +44,28 @@ enum {
 
 enum { WR_ABI_READ, WR_ABI_WRITE, WR_ABI_ATOMIC_READ, WR_ABI_UPDATE, WR_ABI_ACCESS_KINDS };
 
+/* A chunk is as many bytes as one page of bits covers. */
+enum { WR_ABI_CHUNK_SHIFT = 15, WR_ABI_SITES = 256 };
+
+/* Where accesses are recorded. Both are offset so that an address finds its own: the bit for its
+ * byte at `bits + (address >> 3)`, and its chunk's flag at `used + (address >>
+ * WR_ABI_CHUNK_SHIFT)`. */
+typedef struct wr_abi_marks {
+    __UINTPTR_TYPE__ bits, used;
+} wr_abi_marks;
+
+/* The memory that one instruction touched last, which is nearly always what it touches next. */
+typedef struct wr_abi_site {
+    __UINTPTR_TYPE__ begin;
+    __UINTPTR_TYPE__ length;
+    wr_abi_marks marks; /* zero for memory that is not reported */
+} wr_abi_site;
+
+/* Finds the site of the code at an address, in a table for all kinds. Calls to hooks are at least 8
+ * bytes apart. */
+#define WR_ABI_SITE(kind, code)                                                                    \
+    ((kind)*WR_ABI_SITES + ((__UINTPTR_TYPE__)(code) >> 3) % WR_ABI_SITES)
+
 typedef struct wr_abi_services {
     unsigned (*barrier)(int vote); /* returns how many threads voted */
     unsigned long long (*warp)(unsigned operation, unsigned mask, unsigned long long value,
@@ -52,8 +80,9 @@ typedef struct wr_abi_services {
     /* Called before an access, from the code at `site`. Does not return if it is refused. */
     void (*touch)(const volatile void *address, __SIZE_TYPE__ size, unsigned kind,
                   const void *site);
-    /* The same for the usual case: [WR_ABI_READ or WR_ABI_WRITE][1, 2, 4 or 8 bytes]. */
-    void (*touch_word[2][4])(const void *address, const void *site);
+    /* How far from the thread pointer each thread's pointer to its table of sites is, or 0. With it
+     * a module records the usual access by itself. That pointer is NULL outside a launch. */
+    __PTRDIFF_TYPE__ sites_offset;
 } wr_abi_services;
 
 typedef struct wr_abi_module {

@@ -4,11 +4,11 @@
 
 #include "common/base/macros.h"
 
-#include <link.h>
+#include <elf.h>
 
-typedef ElfW(Ehdr) wr_elf_header;
-typedef ElfW(Shdr) wr_elf_section;
-typedef ElfW(Phdr) wr_elf_segment;
+typedef Elf64_Ehdr wr_elf_header;
+typedef Elf64_Shdr wr_elf_section;
+typedef Elf64_Phdr wr_elf_segment;
 
 typedef struct wr_elf {
     const unsigned char *data;

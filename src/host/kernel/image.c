@@ -1,29 +1,14 @@
 #include "host/kernel/image.h"
 
 #include "common/base/error.h"
+#include "common/kernel/bytes.h"
+#include "common/kernel/digest.h"
 
-#include <endian.h>
 #include <stdlib.h>
-#include <string.h>
 
-typedef struct image_header {
-    char magic[8];
-    uint32_t version, table_size;
-    uint64_t code_size, checksum;
-} image_header;
+#define MAGIC "WEIRHOST"
 
-_Static_assert(sizeof(image_header) == WR_HOST_IMAGE_HEADER, "the header has no padding");
-
-static const char magic[8] = {'W', 'E', 'I', 'R', 'H', 'O', 'S', 'T'};
-
-uint64_t wr_host_hash(uint64_t hash, const void *data, size_t size)
-{
-    const unsigned char *bytes = data;
-
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ bytes[i]) * UINT64_C(0x100000001b3);
-    return hash;
-}
+enum { VERSION_AT = 8, TABLE_SIZE_AT = 12, CODE_SIZE_AT = 16, DIGEST_AT = 24 };
 
 weir_status wr_host_image_make(wr_bytes code, wr_bytes table, wr_bytes *image)
 {
@@ -37,40 +22,39 @@ weir_status wr_host_image_make(wr_bytes code, wr_bytes table, wr_bytes *image)
     if (table.size != 0)
         memcpy(body + code.size, table.data, table.size);
 
-    image_header header = {.version = htole32(WR_HOST_IMAGE_VERSION),
-                           .table_size = htole32((uint32_t)table.size),
-                           .code_size = htole64(code.size),
-                           .checksum = htole64(wr_host_hash(WR_HOST_HASH_START, body, body_size))};
-    memcpy(header.magic, magic, sizeof(magic));
-    memcpy(data, &header, sizeof(header));
+    wr_digest digest = wr_digest_of(body, body_size);
+    memcpy(data, MAGIC, sizeof(MAGIC));
+    wr_put_le(data, VERSION_AT, 4, WR_HOST_IMAGE_VERSION);
+    wr_put_le(data, TABLE_SIZE_AT, 4, table.size);
+    wr_put_le(data, CODE_SIZE_AT, 8, code.size);
+    memcpy(data + DIGEST_AT, &digest, sizeof(digest));
     *image = (wr_bytes){data, WR_HOST_IMAGE_HEADER + body_size};
     return WEIR_OK;
 }
 
 weir_status wr_host_image_open(const void *data, size_t size, wr_host_image *image)
 {
-    image_header header;
-
-    if (size < sizeof(magic) || memcmp(data, magic, sizeof(magic)) != 0)
+    if (!wr_has_magic(data, size, MAGIC))
         return wr_fail(WEIR_ERR_INVALID_IMAGE,
                        "the image is not code for the host backend (%s); build one with "
                        "weir-cc --backend=host",
                        wr_elf_processor());
-    if (size < sizeof(header))
+    if (size < WR_HOST_IMAGE_HEADER)
         return wr_fail(WEIR_ERR_INVALID_IMAGE, "the host image is cut off at %zu bytes", size);
-    memcpy(&header, data, sizeof(header));
-    if (le32toh(header.version) != WR_HOST_IMAGE_VERSION)
+    unsigned version = (unsigned)wr_get_le(data, VERSION_AT, 4);
+    if (version != WR_HOST_IMAGE_VERSION)
         return wr_fail(
             WEIR_ERR_INVALID_IMAGE,
-            "the host image has format %u, but this weir reads format %d; build it again",
-            le32toh(header.version), WR_HOST_IMAGE_VERSION);
+            "the host image has format %u, but this weir reads format %d; build it again", version,
+            WR_HOST_IMAGE_VERSION);
 
-    const char *body = (const char *)data + sizeof(header);
-    size_t room = size - sizeof(header), table_size = le32toh(header.table_size);
-    uint64_t code_size = le64toh(header.code_size);
-    if (code_size > room || table_size > room - code_size)
+    const char *body = (const char *)data + WR_HOST_IMAGE_HEADER;
+    size_t code_size = wr_get_le(data, CODE_SIZE_AT, 8);
+    size_t table_size = wr_get_le(data, TABLE_SIZE_AT, 4);
+    if (!wr_within(code_size, table_size, size - WR_HOST_IMAGE_HEADER))
         return wr_fail(WEIR_ERR_INVALID_IMAGE, "the host image is cut off at %zu bytes", size);
-    if (wr_host_hash(WR_HOST_HASH_START, body, code_size + table_size) != le64toh(header.checksum))
+    wr_digest digest = wr_digest_of(body, code_size + table_size);
+    if (memcmp((const char *)data + DIGEST_AT, &digest, sizeof(digest)) != 0)
         return wr_fail(WEIR_ERR_INVALID_IMAGE, "the host image is damaged: its checksum is wrong");
 
     WR_TRY(wr_elf_open(body, code_size, &image->code));

@@ -1,8 +1,8 @@
 /* The host backend's stored form of compiled code:
  *
- *     "WEIRHOST", version (4 bytes), table size (4), code size (8), checksum (8), code, table
+ *     "WEIRHOST", version (4 bytes), table size (4), code size (8), digest (32), code, table
  *
- * Numbers are little-endian, and the checksum covers the code and the table. The code is an ELF
+ * Numbers are little-endian, and the digest covers the code and the table. The code is an ELF
  * shared library, or an object file if the image is relocatable. The table is text: a line
  * "BYTES SYMBOL" for each function that uses static shared memory. */
 #ifndef WR_HOST_KERNEL_IMAGE_H
@@ -11,7 +11,7 @@
 #include "common/kernel/ops.h"
 #include "host/kernel/elf_file.h"
 
-enum { WR_HOST_IMAGE_VERSION = 1, WR_HOST_IMAGE_HEADER = 32 };
+enum { WR_HOST_IMAGE_VERSION = 1, WR_HOST_IMAGE_HEADER = 56 };
 
 /* Points into the bytes that it was opened from. */
 typedef struct wr_host_image {
@@ -24,9 +24,5 @@ typedef struct wr_host_image {
 weir_status wr_host_image_make(wr_bytes code, wr_bytes table, wr_bytes *image);
 weir_status wr_host_image_open(const void *data, size_t size, wr_host_image *image);
 size_t wr_host_image_shared_bytes(const wr_host_image *image, const char *symbol);
-
-/* FNV-1a, which finds damage but not forgery. `hash` is WR_HOST_HASH_START or an earlier result. */
-#define WR_HOST_HASH_START UINT64_C(0xcbf29ce484222325)
-uint64_t wr_host_hash(uint64_t hash, const void *data, size_t size);
 
 #endif

@@ -35,11 +35,12 @@ static weir_status link_images(int device, const char *arch, const weir_image *i
 
 static weir_status load(int device, const void *image, size_t size, void **module)
 {
+    wr_abi_services services = wr_host_services();
     wr_host_module *loaded;
 
     (void)device;
     WR_TRY(wr_runner_reserve());
-    WR_TRY(wr_host_module_load(image, size, &wr_host_services, &loaded));
+    WR_TRY(wr_host_module_load(image, size, &services, &loaded));
     *module = loaded;
     return WEIR_OK;
 }

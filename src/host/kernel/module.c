@@ -1,6 +1,7 @@
 #include "host/kernel/module.h"
 
 #include "common/base/error.h"
+#include "common/kernel/bytes.h"
 #include "host/kernel/scratch.h"
 
 #include <dlfcn.h>
@@ -9,6 +10,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+enum { MAX_STATIC_NAME = 1024 };
 
 /* The loader takes a file that has an earlier one's name for that one, so each gets a number. */
 static atomic_ullong loads;
@@ -123,21 +126,6 @@ static wr_host_function *function_at(wr_host_module *module, const wr_elf_symbol
     return NULL;
 }
 
-/* A kernel whose mangled symbol holds `name`: the usual sign of a forgotten extern "C". */
-static const char *mangled_form(wr_host_module *module, const char *name)
-{
-    char part[128];
-
-    (void)snprintf(part, sizeof(part), "%zu%s", strlen(name), name);
-    for (size_t i = 0; i < module->image.code.symbol_count; i++) {
-        wr_elf_symbol symbol = wr_elf_symbol_at(&module->image.code, i);
-
-        if (strstr(symbol.name, part) != NULL && function_at(module, &symbol) != NULL)
-            return symbol.name;
-    }
-    return NULL;
-}
-
 weir_status wr_host_module_function(wr_host_module *module, const char *name,
                                     wr_host_function **function)
 {
@@ -145,15 +133,8 @@ weir_status wr_host_module_function(wr_host_module *module, const char *name,
     wr_host_function *found =
         wr_elf_find(&module->image.code, name, &symbol) ? function_at(module, &symbol) : NULL;
 
-    if (found == NULL) {
-        const char *mangled = mangled_form(module, name);
-
-        if (mangled != NULL)
-            return wr_fail(WEIR_ERR_NOT_FOUND,
-                           "the module has no kernel `%s`, but has `%s`, which is not extern \"C\"",
-                           name, mangled);
+    if (found == NULL)
         return wr_fail(WEIR_ERR_NOT_FOUND, "the module has no kernel `%s`", name);
-    }
     atomic_store(&found->name, symbol.name);
     atomic_store(&found->shared_bytes, wr_host_image_shared_bytes(&module->image, name));
     *function = found;
@@ -179,6 +160,20 @@ static bool find_constants(const wr_elf *code, uintptr_t address, size_t size,
     return false;
 }
 
+/* A variable that is static or const goes by its plain name on a GPU, but is mangled here. */
+static bool find_variable(const wr_elf *code, const char *name, wr_elf_symbol *symbol)
+{
+    char mangled[MAX_STATIC_NAME];
+
+    if (wr_starts_with(name, "__weir"))
+        return false;
+    if (wr_elf_find(code, name, symbol) && symbol->type == STT_OBJECT)
+        return true;
+    int length = snprintf(mangled, sizeof(mangled), "_ZL%zu%s", strlen(name), name);
+    return length < MAX_STATIC_NAME && wr_elf_find(code, mangled, symbol) &&
+           symbol->type == STT_OBJECT;
+}
+
 weir_status wr_host_module_variable(const wr_host_module *module, const char *name, void **ptr,
                                     size_t *size)
 {
@@ -186,12 +181,17 @@ weir_status wr_host_module_variable(const wr_host_module *module, const char *na
     wr_elf_segment segment;
     wr_elf_symbol symbol;
 
-    /* The compiler may have folded a variable that is not exported into the code. */
-    if (!wr_elf_find(code, name, &symbol) || symbol.type != STT_OBJECT || !symbol.exported ||
-        find_constants(code, symbol.value, symbol.size, &segment))
-        return wr_fail(WEIR_ERR_NOT_FOUND,
-                       "the module has no variable `%s`, or it is static or const", name);
-    *ptr = (void *)(module->base + symbol.value);
+    if (!find_variable(code, name, &symbol))
+        return wr_fail(WEIR_ERR_NOT_FOUND, "the module has no variable `%s`", name);
+    uintptr_t address = module->base + symbol.value;
+    /* A copy to a const variable is allowed on a GPU, so it must not crash here. */
+    if (find_constants(code, symbol.value, symbol.size, &segment)) {
+        uintptr_t page = address - address % (uintptr_t)sysconf(_SC_PAGESIZE);
+
+        if (mprotect((void *)page, address - page + symbol.size, PROT_READ | PROT_WRITE) != 0)
+            return wr_fail(WEIR_ERR_BACKEND, "cannot make the variable `%s` writable: %m", name);
+    }
+    *ptr = (void *)address;
     *size = symbol.size;
     return WEIR_OK;
 }

@@ -2,6 +2,8 @@
 
 #include "common/base/env.h"
 #include "common/base/error.h"
+#include "common/kernel/bounds.h"
+#include "common/kernel/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -111,41 +113,9 @@ weir_status wr_scratch_print(const wr_scratch *scratch, const char *name, const 
     return status;
 }
 
-static weir_status read_all(int file, const char *path, wr_bytes *content)
-{
-    struct stat facts;
-
-    if (fstat(file, &facts) != 0)
-        return file_failure("read", path);
-    size_t size = (size_t)facts.st_size, done = 0;
-    char *data = malloc(size + 1);
-    if (data == NULL)
-        return wr_fail_memory("the compiler's output");
-    while (done < size) {
-        ssize_t count = read(file, data + done, size - done);
-
-        if (count == 0)
-            break;
-        if (count < 0 && errno != EINTR) {
-            weir_status status = file_failure("read", path);
-            free(data);
-            return status;
-        }
-        done += count < 0 ? 0 : (size_t)count;
-    }
-    data[done] = '\0';
-    *content = (wr_bytes){data, done};
-    return WEIR_OK;
-}
-
 weir_status wr_scratch_read(const wr_scratch *scratch, const char *name, wr_bytes *content)
 {
     wr_scratch_path path = wr_scratch_at(scratch, name);
-    int file = open(path.text, O_RDONLY | O_CLOEXEC);
 
-    if (file < 0)
-        return file_failure("read", path.text);
-    weir_status status = read_all(file, path.text, content);
-    (void)close(file);
-    return status;
+    return wr_file_read(path.text, WR_MAX_IMAGE_BYTES, content);
 }

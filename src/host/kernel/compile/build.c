@@ -75,7 +75,8 @@ static weir_status make_module(const wr_scratch *scratch, wr_bytes *image)
     WR_COMMAND_ADD(&command, "-std=c++11", "-O2", "-w", "-pipe", "-fPIC", "-fno-exceptions",
                    "-fno-stack-protector", "-ftls-model=local-dynamic", support.text, object.text);
     /* -Bsymbolic keeps the module's names its own, whatever the program exports. */
-    WR_COMMAND_ADD(&command, "-shared", "-Wl,-Bsymbolic,-z,defs,-z,noexecstack,-z,relro", WRAPPED);
+    WR_COMMAND_ADD(&command, "-shared",
+                   "-Wl,-Bsymbolic,-z,defs,-z,noexecstack,-z,relro,-z,separate-code", WRAPPED);
     if (observed)
         WR_COMMAND_ADD(&command, WRAPPED_IF_OBSERVED);
     WR_COMMAND_ADD(&command, "-nodefaultlibs", "-lm", "-lc", "-lgcc");

@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
 #include <spawn.h>
@@ -202,7 +201,7 @@ static bool is_driver(const char *path)
     return binary;
 }
 
-static weir_status hash_version(const char *compiler, uint64_t *hash)
+static weir_status hash_version(const char *compiler, wr_hasher *hasher)
 {
     const char *option = "--version";
     wr_command command = {.words = &option, .count = 1};
@@ -215,37 +214,37 @@ static weir_status hash_version(const char *compiler, uint64_t *hash)
     if (status == WEIR_OK)
         status = wr_scratch_read(&scratch, WR_COMPILER_LOG, &answer);
     wr_scratch_close(&scratch);
-    *hash = wr_host_hash(*hash, answer.data, answer.size);
+    if (status == WEIR_OK)
+        wr_hasher_add_text(hasher, answer.data);
     free(answer.data);
     return status;
-}
-
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    return wr_host_hash(hash, text, strlen(text) + 1);
 }
 
 /* Starting clang++ takes longer than all the rest of a cache hit, so only a wrapper is asked. */
 weir_status wr_host_compiler_identify(char *text, size_t size)
 {
     static const char *const variables[] = {"GCC_EXEC_PREFIX", "COMPILER_PATH", "LIBRARY_PATH"};
-    char compiler[PATH_MAX], real[PATH_MAX];
+    char compiler[PATH_MAX], real[PATH_MAX], hex[WR_DIGEST_HEX_BYTES];
+    wr_hasher hasher;
     struct stat facts;
 
     WR_TRY(find_compiler(compiler));
     if (realpath(compiler, real) == NULL || stat(real, &facts) != 0)
         return wr_fail(WEIR_ERR_COMPILE, "cannot examine the compiler %s: %m", compiler);
 
-    int64_t stamp[] = {facts.st_size, facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec};
-    uint64_t hash = wr_host_hash(hash_text(WR_HOST_HASH_START, real), stamp, sizeof(stamp));
+    wr_hasher_init(&hasher);
+    wr_hasher_add(&hasher, wr_prelude_digest(), sizeof(wr_digest));
+    wr_hasher_add_number(&hasher, (uint64_t)facts.st_size);
+    wr_hasher_add_number(&hasher, (uint64_t)facts.st_mtime);
     for (size_t i = 0; i < WR_COUNT(variables); i++) {
         const char *value = getenv(variables[i]);
 
-        hash = hash_text(hash, value != NULL ? value : "");
+        wr_hasher_add_text(&hasher, value != NULL ? value : "");
     }
     if (!is_driver(real))
-        WR_TRY(hash_version(compiler, &hash));
-    (void)snprintf(text, size, "%.64s %016" PRIx64 ", format %d, prelude %016" PRIx64,
-                   strrchr(real, '/') + 1, hash, WR_HOST_IMAGE_VERSION, wr_prelude_hash());
+        WR_TRY(hash_version(compiler, &hasher));
+    wr_digest digest = wr_hasher_finish(&hasher);
+    wr_digest_hex(&digest, hex);
+    (void)snprintf(text, size, "host format %d, %s, %s", WR_HOST_IMAGE_VERSION, hex, real);
     return WEIR_OK;
 }

@@ -1,6 +1,7 @@
 #include "host/kernel/compile/object.h"
 
 #include "common/base/error.h"
+#include "common/kernel/bytes.h"
 #include "host/device_limits.h"
 
 #include <stdlib.h>
@@ -74,7 +75,7 @@ static weir_status write_atomic_hook(const wr_scratch *scratch, const char *name
 {
     static const char prefix[] = "__tsan_atomic";
 
-    if (strncmp(symbol, prefix, strlen(prefix)) != 0)
+    if (!wr_starts_with(symbol, prefix))
         return WEIR_OK;
     const char *bits = symbol + strlen(prefix);
     size_t digits = strspn(bits, "0123456789");
@@ -100,7 +101,7 @@ weir_status wr_object_write_needs(const wr_elf *object, const wr_scratch *scratc
         if (symbol.section != SHN_UNDEF)
             continue;
         dynamic_shared |= strcmp(symbol.name, "__weir_dynamic_shared") == 0;
-        *observed |= strncmp(symbol.name, "__tsan_", strlen("__tsan_")) == 0;
+        *observed |= wr_starts_with(symbol.name, "__tsan_");
         WR_TRY(write_atomic_hook(scratch, name, symbol.name));
     }
     WR_TRY(wr_scratch_print(scratch, name, "\n%s", *observed ? "#define __WEIR_OBSERVED\n" : ""));

@@ -1,7 +1,5 @@
 #include "host/kernel/compile/prelude.h"
 
-#include "host/kernel/image.h"
-
 #include <pthread.h>
 #include <stdio.h>
 
@@ -73,19 +71,23 @@ weir_status wr_prelude_write_support(const wr_scratch *scratch, const char *name
     return wr_scratch_append(scratch, name, support, sizeof(support));
 }
 
-static uint64_t text_hash;
+static wr_digest digest;
 
-static void hash_texts(void)
+static void make_digest(void)
 {
-    text_hash = wr_host_hash(WR_HOST_HASH_START, abi, sizeof(abi));
-    text_hash = wr_host_hash(text_hash, prelude, sizeof(prelude));
-    text_hash = wr_host_hash(text_hash, support, sizeof(support));
+    wr_hasher hasher;
+
+    wr_hasher_init(&hasher);
+    wr_hasher_add(&hasher, abi, sizeof(abi));
+    wr_hasher_add(&hasher, prelude, sizeof(prelude));
+    wr_hasher_add(&hasher, support, sizeof(support));
+    digest = wr_hasher_finish(&hasher);
 }
 
-uint64_t wr_prelude_hash(void)
+const wr_digest *wr_prelude_digest(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-    (void)pthread_once(&once, hash_texts);
-    return text_hash;
+    (void)pthread_once(&once, make_digest);
+    return &digest;
 }

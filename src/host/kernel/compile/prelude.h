@@ -2,6 +2,7 @@
 #ifndef WR_HOST_KERNEL_PRELUDE_H
 #define WR_HOST_KERNEL_PRELUDE_H
 
+#include "common/kernel/digest.h"
 #include "host/kernel/scratch.h"
 
 #define WR_PRELUDE_FILE "prelude.h"
@@ -11,6 +12,6 @@
 weir_status wr_prelude_write(const wr_scratch *scratch);
 /* Adds the source that is linked into every module to the file `name`. */
 weir_status wr_prelude_write_support(const wr_scratch *scratch, const char *name);
-uint64_t wr_prelude_hash(void);
+const wr_digest *wr_prelude_digest(void);
 
 #endif

@@ -1,6 +1,7 @@
 #include "host/kernel/compile/rewrite.h"
 
 #include "common/base/error.h"
+#include "common/kernel/file.h"
 #include "host/kernel/compile/unsupported.h"
 
 #include <stdio.h>
@@ -29,10 +30,9 @@ typedef struct rewriter {
     size_t copied;    /* bytes of the text that have been dealt with */
     size_t statement; /* the first token of the one in progress */
     size_t code_end;  /* the `}` of the outermost function or class in progress, or 0 */
+    bool code_leaps;  /* it may hold a lambda or a jump */
     kernel kernel;    /* the latest */
     size_t kernel_count;
-    /* The last token in that function or class that may start a lambda or a jump. */
-    size_t last_leap;
 } rewriter;
 
 static bool is(const rewriter *r, size_t at, const char *spelling)
@@ -92,9 +92,11 @@ static void replace(rewriter *r, size_t at, const char *text)
 {
     const wr_token *token = &r->tokens->items[at];
 
+    if (token->start < r->copied)
+        return;
     copy_to(r, token->start);
     (void)fprintf(r->out, "%s ", text);
-    r->copied = wr_max(r->copied, token->start + token->length);
+    r->copied = token->start + token->length;
 }
 
 static void erase(rewriter *r, span tokens)
@@ -225,13 +227,11 @@ static weir_status dynamic_shared(rewriter *r, span declaration)
 
     for (size_t at = declaration.first; at <= declaration.end; at = step(r, at)) {
         if (is(r, at, "extern")) {
-            bool leaps = r->last_leap > at;
-
-            replace(r, at, !in_function ? "extern" : leaps ? "static thread_local" : "");
-            if (!in_function && r->tokens->items[at + 1].kind == WR_TOKEN_LITERAL)
-                copy_through(r, at + 1);
-            (void)fputs(in_function ? "" : " __thread ", r->out);
-        } else if (is(r, at, "__weir_shared")) {
+            replace(r, at,
+                    !in_function    ? "extern __thread"
+                    : r->code_leaps ? "static thread_local"
+                                    : "");
+        } else if (is(r, at, "__weir_shared") || is(r, at, "__weir_device")) {
             replace(r, at, "");
         } else if (is(r, at, "alignas")) {
             erase(r, (span){at, step(r, at + 1)});
@@ -273,18 +273,31 @@ static void static_shared(rewriter *r, span declaration, size_t marker)
     (void)fputs(plain ? " thread_local " : " static thread_local ", r->out);
 }
 
-/* Sets `*last` to the last token that it has dealt with. */
+/* Moves `*last` over the tokens that it has dealt with. */
 static weir_status shared(rewriter *r, size_t marker, size_t *last)
 {
     span declaration = {r->statement, find(r, (span){marker, r->tokens->count}, ";")};
 
     if (declaration.end == NONE)
         return wr_refuse_token(r->tokens, marker, "this __shared__ declaration has no `;`");
+    if (find(r, declaration, "extern") == NONE) {
+        static_shared(r, declaration, marker);
+        return WEIR_OK;
+    }
     *last = declaration.end - 1;
-    if (find(r, declaration, "extern") != NONE)
-        return dynamic_shared(r, declaration);
-    static_shared(r, declaration, marker);
-    return WEIR_OK;
+    return dynamic_shared(r, declaration);
+}
+
+/* The program may write a variable by name, so the compiler must keep it, and expect changes. */
+static void device(rewriter *r, size_t marker)
+{
+    bool variable = marker >= r->code_end;
+
+    for (size_t at = marker; variable && !is(r, at, ";") && !is(r, at, "=") && !is(r, at, "{");
+         at = step(r, at))
+        variable = at < r->tokens->count && !is(r, at, "operator") && !is(r, at, "__weir_shared") &&
+                   (!is(r, at, "(") || is_annotation(r, at - 1));
+    replace(r, marker, variable && !is(r, marker - 1, "extern") ? "__attribute__((used))" : "");
 }
 
 static bool opens_namespace(const rewriter *r, size_t brace)
@@ -296,13 +309,11 @@ static bool opens_namespace(const rewriter *r, size_t brace)
 static void enter_code(rewriter *r, size_t brace)
 {
     r->code_end = r->partner[brace];
-    r->last_leap = 0;
-    for (size_t at = brace + 1; at < r->code_end; at++) {
-        bool subscript = is_word(r, at - 1) || is(r, at - 1, "]") || is(r, at - 1, ")");
+    r->code_leaps = false;
+    for (size_t at = brace + 1; at < r->code_end && !r->code_leaps; at++) {
+        bool subscript = (is_word(r, at - 1) && !is(r, at - 1, "return")) || is(r, at - 1, "]");
 
-        if (is(r, at, "goto") || is(r, at, "case") ||
-            (is(r, at, "[") && (!subscript || is(r, at - 1, "return"))))
-            r->last_leap = at;
+        r->code_leaps = is(r, at, "goto") || is(r, at, "case") || (is(r, at, "[") && !subscript);
     }
 }
 
@@ -312,6 +323,8 @@ static weir_status rewrite(rewriter *r)
         if (is(r, at, "__weir_global")) {
             WR_TRY(parse_kernel(r, at));
             replace(r, at, r->kernel.has_body ? r->attribute : "");
+        } else if (is(r, at, "__weir_device")) {
+            device(r, at);
         } else if (is(r, at, "__weir_bounds")) {
             size_t end = wr_min(step(r, at + 1), r->tokens->count);
 
@@ -334,27 +347,24 @@ static weir_status rewrite(rewriter *r)
 weir_status wr_rewrite(const wr_tokens *tokens, const char *attribute, wr_bytes *output)
 {
     rewriter r = {.tokens = tokens, .attribute = attribute};
-    weir_status status = WEIR_OK;
-    char *text = NULL;
-    size_t size = 0;
+    weir_status status;
+    wr_text text;
 
     WR_TRY(wr_refuse_unsupported(tokens));
+    WR_TRY(wr_text_open(&text));
+    r.out = text.out;
     r.partner = malloc((tokens->count + 1) * sizeof(*r.partner));
-    r.out = r.partner != NULL ? open_memstream(&text, &size) : NULL;
-    bool complete = r.out != NULL;
-    if (complete) {
+    if (r.partner != NULL) {
         pair_brackets(&r);
         status = rewrite(&r);
-        complete = !ferror(r.out);
-        complete &= fclose(r.out) == 0 && text != NULL;
-    }
-    free(r.partner);
-    if (status == WEIR_OK && !complete)
+        free(r.partner);
+    } else {
         status = wr_fail_memory("the rewritten source");
-    if (status != WEIR_OK) {
-        free(text);
-        return status;
     }
-    *output = (wr_bytes){text, size};
-    return WEIR_OK;
+    WR_TRY(wr_text_close(&text));
+    if (status == WEIR_OK)
+        *output = (wr_bytes){text.data, text.size};
+    else
+        free(text.data);
+    return status;
 }

@@ -1,5 +1,6 @@
 /* Turns preprocessed CUDA or HIP into C++, by replacing the markers that the prelude's __global__,
- * __shared__ and __launch_bounds__ leave. No line moves, so the compiler's messages stay true. */
+ * __device__, __shared__ and __launch_bounds__ leave. No line moves, so the compiler's messages
+ * stay true. */
 #ifndef WR_HOST_KERNEL_REWRITE_H
 #define WR_HOST_KERNEL_REWRITE_H
 

@@ -166,7 +166,7 @@ static weir_status scan_directive(scanner *s)
     s->place.in_system_header = false;
     for (at = skip_quoted(s, at + 1); at < end; at++) {
         s->place.in_system_header |= *at == SYSTEM_HEADER;
-        if (*at == ENTERS_FILE && s->tokens->count != 0)
+        if (*at == ENTERS_FILE)
             WR_TRY(add_include(s));
     }
     return WEIR_OK;

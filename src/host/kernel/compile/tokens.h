@@ -27,7 +27,7 @@ typedef struct wr_tokens {
     size_t size;
     wr_token *items; /* with one of WR_TOKEN_END after the last */
     size_t count;
-    uint32_t *includes; /* as `file`, for each file that was entered after the first token */
+    uint32_t *includes; /* as `file`, for each file that was entered */
     size_t include_count;
 } wr_tokens;
 

@@ -1,6 +1,7 @@
 #include "host/kernel/compile/translate.h"
 
 #include "common/base/error.h"
+#include "common/kernel/bytes.h"
 #include "host/kernel/compile/compiler.h"
 #include "host/kernel/compile/prelude.h"
 #include "host/kernel/compile/rewrite.h"
@@ -20,6 +21,7 @@
 typedef struct dialect {
     bool clang;
     long version;
+    uint32_t stated_at; /* in the preprocessed text */
 } dialect;
 
 /* The name is escaped in octal, so that it stays a name whatever it holds. */
@@ -76,14 +78,15 @@ static weir_status preprocess(const wr_compile_job *job, const wr_scratch *scrat
     return wr_host_compiler_run(scratch, &command, PREPROCESSED, FAILURE);
 }
 
+/* What was read before the prelude stated the dialect belongs to the compiler. */
 static weir_status report_includes(const wr_compile_job *job, const wr_scratch *scratch,
-                                   const wr_tokens *tokens)
+                                   const wr_tokens *tokens, uint32_t from)
 {
     char path[PATH_MAX];
 
     for (size_t i = 0; job->depends_on != NULL && i < tokens->include_count; i++) {
         wr_tokens_file_name(tokens, tokens->includes[i], path, sizeof(path));
-        if (path[0] != '<' && strncmp(path, scratch->folder, strlen(scratch->folder)) != 0)
+        if (tokens->includes[i] > from && path[0] != '<' && !wr_starts_with(path, scratch->folder))
             WR_TRY(job->depends_on(job->context, path));
     }
     return WEIR_OK;
@@ -96,7 +99,8 @@ static dialect find_dialect(const wr_tokens *tokens)
         bool clang = wr_token_is(tokens, at, "__weir_clang");
 
         if (clang || wr_token_is(tokens, at, "__weir_gcc"))
-            return (dialect){clang, strtol(tokens->text + tokens->items[at + 2].start, NULL, 10)};
+            return (dialect){clang, strtol(tokens->text + tokens->items[at + 2].start, NULL, 10),
+                             tokens->items[at].start};
     }
     return (dialect){0};
 }
@@ -115,7 +119,7 @@ static weir_status rewrite(const wr_compile_job *job, const wr_scratch *scratch,
         status = wr_rewrite(&tokens, flatten ? "__attribute__((flatten))" : "", &output);
     }
     if (status == WEIR_OK)
-        status = report_includes(job, scratch, &tokens);
+        status = report_includes(job, scratch, &tokens, compiler->stated_at);
     if (status == WEIR_OK)
         status = wr_scratch_append(scratch, REWRITTEN, output.data, output.size);
     wr_tokens_free(&tokens);

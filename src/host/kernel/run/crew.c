@@ -18,7 +18,7 @@ static struct {
           .left = PTHREAD_COND_INITIALIZER,
           .jobs = {&crew.jobs, &crew.jobs}};
 
-unsigned wr_crew_size(void)
+unsigned wr_block_crew_size(void)
 {
     unsigned size = atomic_load_explicit(&crew.size, memory_order_relaxed);
 
@@ -37,7 +37,7 @@ static void *help(void *unused)
             pthread_cond_wait(&crew.posted, &crew.lock);
             continue;
         }
-        wr_crew_job *job = WR_CONTAINER(crew.jobs.next, wr_crew_job, link);
+        wr_block_crew_job *job = WR_CONTAINER(crew.jobs.next, wr_block_crew_job, link);
         /* To the back, so that kernels which run at once share the helpers. */
         wr_list_remove(&job->link);
         if (--job->wanted != 0)
@@ -66,9 +66,9 @@ static void start_helpers(unsigned count)
     wr_error_unmute();
 }
 
-void wr_crew_run(wr_crew_job *job, unsigned helpers)
+void wr_block_crew_run(wr_block_crew_job *job, unsigned helpers)
 {
-    helpers = (unsigned)wr_min(helpers, wr_crew_size() - 1);
+    helpers = (unsigned)wr_min(helpers, wr_block_crew_size() - 1);
     if (helpers == 0) {
         job->work(job, false);
         return;

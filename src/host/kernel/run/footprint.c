@@ -21,10 +21,10 @@ typedef struct layout {
 static layout layout_of(const wr_region *region)
 {
     layout l = {.first_word = region->begin >> WORD_SHIFT,
-                .first_chunk = region->begin >> WR_CHUNK_SHIFT};
+                .first_chunk = region->begin >> WR_ABI_CHUNK_SHIFT};
 
     l.words = ((region->end - 1) >> WORD_SHIFT) - l.first_word + 1;
-    l.chunks = ((region->end - 1) >> WR_CHUNK_SHIFT) - l.first_chunk + 1;
+    l.chunks = ((region->end - 1) >> WR_ABI_CHUNK_SHIFT) - l.first_chunk + 1;
     l.bytes = l.words * sizeof(uint64_t) + l.chunks;
     return l;
 }
@@ -39,7 +39,7 @@ static bool next_chunk(const layout *l, const unsigned char *map, size_t *chunk,
     if (found == NULL)
         return false;
     *chunk = (size_t)(found - flags);
-    uintptr_t words = (uintptr_t)1 << (WR_CHUNK_SHIFT - WORD_SHIFT);
+    uintptr_t words = (uintptr_t)1 << (WR_ABI_CHUNK_SHIFT - WORD_SHIFT);
     uintptr_t word = (l->first_chunk + *chunk) * words;
     *first = wr_max(word, l->first_word) - l->first_word;
     *end = wr_min(word + words - l->first_word, l->words);
@@ -108,7 +108,7 @@ static unsigned char *new_map(size_t bytes)
     return map != MAP_FAILED ? map : NULL;
 }
 
-bool wr_region_marks(wr_region *region, unsigned kind, wr_marks *marks)
+bool wr_region_marks(wr_region *region, unsigned kind, wr_abi_marks *marks)
 {
     layout l = layout_of(region);
 
@@ -120,7 +120,7 @@ bool wr_region_marks(wr_region *region, unsigned kind, wr_marks *marks)
     return true;
 }
 
-void wr_marks_set(wr_marks marks, uintptr_t address, size_t size)
+void wr_marks_set(wr_abi_marks marks, uintptr_t address, size_t size)
 {
     uintptr_t last = address + size - 1;
     unsigned char *byte = (unsigned char *)(marks.bits + (address >> 3));
@@ -130,7 +130,8 @@ void wr_marks_set(wr_marks marks, uintptr_t address, size_t size)
     for (; byte < last_byte; byte++, head = 0xff)
         *byte |= (unsigned char)head;
     *byte |= (unsigned char)(head & tail);
-    for (uintptr_t chunk = address >> WR_CHUNK_SHIFT; chunk <= last >> WR_CHUNK_SHIFT; chunk++)
+    for (uintptr_t chunk = address >> WR_ABI_CHUNK_SHIFT; chunk <= last >> WR_ABI_CHUNK_SHIFT;
+         chunk++)
         *(unsigned char *)(marks.used + chunk) = 1;
 }
 

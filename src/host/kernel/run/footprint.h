@@ -1,19 +1,11 @@
 /* The bytes that a kernel has touched: for each allocation and kind of access, a bit for each byte.
- * A mark costs the same whatever the pattern, and a byte that is touched again adds nothing. */
+ * A mark costs the same whatever the pattern, and a byte that is touched again adds nothing.
+ * Only the chunks in use cost memory or time. */
 #ifndef WR_HOST_KERNEL_FOOTPRINT_H
 #define WR_HOST_KERNEL_FOOTPRINT_H
 
 #include "common/observer.h"
 #include "host/kernel/abi.h"
-
-/* A chunk is as many bytes as one page of bits covers. Only chunks in use cost memory or time. */
-enum { WR_CHUNK_SHIFT = 15 };
-
-/* Both are offset so that an address finds its own: the byte at `bits + (address >> 3)`, and the
- * flag of its chunk at `used + (address >> WR_CHUNK_SHIFT)`. */
-typedef struct wr_marks {
-    uintptr_t bits, used;
-} wr_marks;
 
 typedef struct wr_region {
     uintptr_t begin, end;
@@ -30,11 +22,11 @@ typedef struct wr_footprint {
 wr_region *wr_footprint_find(const wr_footprint *footprint, uintptr_t address, size_t size);
 /* These three fail, with NULL or false, only when there is no memory. */
 wr_region *wr_footprint_add(wr_footprint *footprint, uintptr_t begin, uintptr_t end);
-bool wr_region_marks(wr_region *region, unsigned kind, wr_marks *marks);
+bool wr_region_marks(wr_region *region, unsigned kind, wr_abi_marks *marks);
 /* Leaves `from` empty in either case. */
 bool wr_footprint_merge(wr_footprint *into, wr_footprint *from);
 
-void wr_marks_set(wr_marks marks, uintptr_t address, size_t size);
+void wr_marks_set(wr_abi_marks marks, uintptr_t address, size_t size);
 /* Passes on the marked bytes, with runs of one width and spacing folded together. */
 void wr_footprint_report(const wr_footprint *footprint, wr_observer *observer);
 void wr_footprint_clear(wr_footprint *footprint);

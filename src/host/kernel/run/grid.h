@@ -15,7 +15,7 @@ typedef struct wr_grid {
     int device;
     size_t argument_bytes; /* of `args` and the values that follow it */
 
-    wr_crew_job job;
+    wr_block_crew_job job;
     uint64_t block_count, batch;
     atomic_uint_least64_t next_block;
     atomic_bool faulted, printed;

@@ -10,21 +10,21 @@
 /* Enough to even out blocks of unequal cost, and few enough that a core's blocks are neighbours. */
 enum { BATCHES_PER_THREAD = 16 };
 
-static void run_blocks(wr_crew_job *job, bool helping)
+static void run_blocks(wr_block_crew_job *job, bool helping)
 {
     wr_runner_work(WR_CONTAINER(job, wr_grid, job), !helping);
 }
 
 static void run(wr_grid *grid)
 {
-    unsigned threads = wr_crew_size();
+    unsigned threads = wr_block_crew_size();
 
     grid->block_count = (uint64_t)grid->size.x * grid->size.y * grid->size.z;
     grid->batch = grid->block_count / threads / BATCHES_PER_THREAD + 1;
     grid->job.work = run_blocks;
     pthread_mutex_init(&grid->footprint_lock, NULL);
-    wr_crew_run(&grid->job,
-                (grid->block_count < threads ? (unsigned)grid->block_count : threads) - 1);
+    wr_block_crew_run(&grid->job,
+                      (grid->block_count < threads ? (unsigned)grid->block_count : threads) - 1);
     pthread_mutex_destroy(&grid->footprint_lock);
     /* As on a GPU, the text is out by the time that a wait for the kernel returns. */
     if (atomic_load(&grid->printed))

@@ -7,6 +7,9 @@
 
 #define NO_MEMORY "no host memory left to record what it touches"
 
+/* Static thread-local storage is at the same offset in every thread. */
+static WR_THREAD_LOCAL wr_abi_site *current_sites;
+
 void wr_probe_begin(wr_runner *runner)
 {
     wr_probe *probe = &runner->probe;
@@ -14,12 +17,14 @@ void wr_probe_begin(wr_runner *runner)
     if (probe->sites_used)
         memset(probe->sites, 0, sizeof(probe->sites));
     probe->sites_used = false;
+    current_sites = probe->sites;
 }
 
 void wr_probe_end(wr_runner *runner)
 {
     wr_grid *grid = runner->grid;
 
+    current_sites = NULL;
     if (runner->probe.footprint.count == 0)
         return;
     pthread_mutex_lock(&grid->footprint_lock);
@@ -29,7 +34,7 @@ void wr_probe_end(wr_runner *runner)
         wr_grid_fault(grid, NO_MEMORY);
 }
 
-WR_UNSANITIZED static inline bool covers(const wr_site *site, uintptr_t address, size_t size)
+static bool covers(const wr_abi_site *site, uintptr_t address, size_t size)
 {
     uintptr_t offset = address - site->begin;
 
@@ -37,11 +42,11 @@ WR_UNSANITIZED static inline bool covers(const wr_site *site, uintptr_t address,
 }
 
 /* The memory that no other operation can name: the stack, shared memory and the arguments. */
-static bool find_private(const wr_runner *runner, uintptr_t address, size_t size, wr_site *site)
+static bool find_private(const wr_runner *runner, uintptr_t address, size_t size, wr_abi_site *site)
 {
     const wr_grid *grid = runner->grid;
     const wr_host_module *module = grid->function->module;
-    const wr_site places[] = {
+    const wr_abi_site places[] = {
         {.begin = (uintptr_t)runner->fibers.bottom, .length = WR_FIBER_STACK_BYTES},
         {.begin = (uintptr_t)runner->place.thread - module->local_offset,
          .length = module->local_size},
@@ -78,10 +83,10 @@ static verdict judge(const wr_grid *grid, uintptr_t address, size_t size, unsign
 }
 
 /* Points the site at the memory that holds the access. False if it must not be carried out. */
-static bool aim(wr_runner *runner, wr_site *site, uintptr_t address, size_t size, unsigned kind)
+static bool aim(wr_runner *runner, wr_abi_site *site, uintptr_t address, size_t size, unsigned kind)
 {
     wr_footprint *footprint = &runner->probe.footprint;
-    wr_marks marks;
+    wr_abi_marks marks;
 
     runner->probe.sites_used = true;
     if (find_private(runner, address, size, site))
@@ -92,7 +97,7 @@ static bool aim(wr_runner *runner, wr_site *site, uintptr_t address, size_t size
         verdict found = judge(runner->grid, address, size, kind, &begin, &end);
 
         if (found == UNREPORTED)
-            *site = (wr_site){.begin = begin, .length = end - begin};
+            *site = (wr_abi_site){.begin = begin, .length = end - begin};
         if (found != REPORTED)
             return found == UNREPORTED;
         region = wr_footprint_add(footprint, begin, end);
@@ -101,18 +106,12 @@ static bool aim(wr_runner *runner, wr_site *site, uintptr_t address, size_t size
         wr_grid_fault(runner->grid, NO_MEMORY);
         return false;
     }
-    *site = (wr_site){region->begin, region->end - region->begin, marks};
+    *site = (wr_abi_site){region->begin, region->end - region->begin, marks};
     return true;
 }
 
-/* Calls to hooks are at least 8 bytes apart. */
-WR_UNSANITIZED static inline wr_site *site_of(wr_runner *runner, unsigned kind, const void *code)
-{
-    return &runner->probe.sites[kind][((uintptr_t)code >> 3) % WR_PROBE_SITES];
-}
-
-WR_UNSANITIZED __attribute__((noinline)) void wr_probe_touch(const volatile void *ptr, size_t size,
-                                                             unsigned kind, const void *code)
+WR_UNSANITIZED void wr_probe_touch(const volatile void *ptr, size_t size, unsigned kind,
+                                   const void *code)
 {
     wr_runner *runner = wr_current_runner;
     uintptr_t address = (uintptr_t)ptr;
@@ -120,46 +119,21 @@ WR_UNSANITIZED __attribute__((noinline)) void wr_probe_touch(const volatile void
     /* A module's destructors run outside any launch. */
     if (runner == NULL || size == 0)
         return;
-    wr_site *site = site_of(runner, kind, code);
+    wr_abi_site *site = &runner->probe.sites[WR_ABI_SITE(kind, code)];
     if (!covers(site, address, size) && !aim(runner, site, address, size, kind))
         wr_runner_end_thread(runner);
     else if (site->marks.bits != 0)
         wr_marks_set(site->marks, address, size);
 }
 
-/* The whole cost of observing is here, so it handles only an aligned word in the expected place. */
-WR_UNSANITIZED __attribute__((always_inline)) static inline void
-touch_word(const void *ptr, size_t size, unsigned kind, const void *code)
+ptrdiff_t wr_probe_sites_offset(void)
 {
-    wr_runner *runner = wr_current_runner;
-    uintptr_t address = (uintptr_t)ptr;
+#ifdef WR_ABI_THREAD_POINTER
+    uintptr_t thread;
 
-    if (WR_LIKELY(runner != NULL)) {
-        const wr_site *site = site_of(runner, kind, code);
-        wr_marks marks = site->marks;
-
-        if (WR_LIKELY(covers(site, address, size) && address % size == 0)) {
-            if (marks.bits == 0)
-                return;
-            *(unsigned char *)(marks.bits + (address >> 3)) |= ((1U << size) - 1) << (address & 7);
-            *(unsigned char *)(marks.used + (address >> WR_CHUNK_SHIFT)) = 1;
-            return;
-        }
-    }
-    wr_probe_touch(ptr, size, kind, code);
+    WR_ABI_THREAD_POINTER(thread);
+    return (ptrdiff_t)((uintptr_t)&current_sites - thread);
+#else
+    return 0;
+#endif
 }
-
-#define WORD_HOOKS(size)                                                                           \
-    WR_UNSANITIZED void wr_probe_read##size(const void *address, const void *site)                 \
-    {                                                                                              \
-        touch_word(address, size, WR_ABI_READ, site);                                              \
-    }                                                                                              \
-    WR_UNSANITIZED void wr_probe_write##size(const void *address, const void *site)                \
-    {                                                                                              \
-        touch_word(address, size, WR_ABI_WRITE, site);                                             \
-    }
-
-WORD_HOOKS(1)
-WORD_HOOKS(2)
-WORD_HOOKS(4)
-WORD_HOOKS(8)

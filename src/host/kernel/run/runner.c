@@ -228,6 +228,29 @@ weir_status wr_runner_reserve(void)
     return WEIR_OK;
 }
 
+/* A thread inherits its starter's traps, rounding and flushing to zero, which -ffpe-trap and
+ * -ffast-math set for a whole program. A GPU has none of them, and <fenv.h> would need libm. */
+#if defined(__x86_64__)
+enum { DEFAULT_ARITHMETIC = 0x1f80 };
+#else
+enum { DEFAULT_ARITHMETIC = 0 };
+#endif
+
+static uint64_t swap_arithmetic(uint64_t control)
+{
+    uint64_t old = 0;
+
+#if defined(__x86_64__)
+    old = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr((unsigned)control);
+#elif defined(__aarch64__)
+    __asm__ volatile("mrs %0, fpcr\nmsr fpcr, %1" : "=&r"(old) : "r"(control));
+#else
+    (void)control;
+#endif
+    return old;
+}
+
 void wr_runner_work(wr_grid *grid, bool must)
 {
     wr_runner *runner = take_idle(false);
@@ -246,7 +269,9 @@ void wr_runner_work(wr_grid *grid, bool must)
 
     wr_probe_begin(runner);
     wr_current_runner = runner;
+    uint64_t arithmetic = swap_arithmetic(DEFAULT_ARITHMETIC);
     wr_fibers_run(&runner->fibers);
+    swap_arithmetic(arithmetic);
     wr_current_runner = NULL;
     wr_probe_end(runner);
     make_idle(runner);

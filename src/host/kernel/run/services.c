@@ -76,16 +76,16 @@ static unsigned long long read_clock(void)
     return wr_clock_ns();
 }
 
-const wr_abi_services wr_host_services = {
-    .barrier = barrier,
-    .warp = warp,
-    .pause = pause_thread,
-    .fault = fault,
-    .print = print,
-    .allocate = wr_heap_allocate,
-    .release = release,
-    .clock = read_clock,
-    .touch = wr_probe_touch,
-    .touch_word = {{wr_probe_read1, wr_probe_read2, wr_probe_read4, wr_probe_read8},
-                   {wr_probe_write1, wr_probe_write2, wr_probe_write4, wr_probe_write8}},
-};
+wr_abi_services wr_host_services(void)
+{
+    return (wr_abi_services){.barrier = barrier,
+                             .warp = warp,
+                             .pause = pause_thread,
+                             .fault = fault,
+                             .print = print,
+                             .allocate = wr_heap_allocate,
+                             .release = release,
+                             .clock = read_clock,
+                             .touch = wr_probe_touch,
+                             .sites_offset = wr_probe_sites_offset()};
+}

@@ -4,6 +4,6 @@
 
 #include "host/kernel/abi.h"
 
-extern const wr_abi_services wr_host_services;
+wr_abi_services wr_host_services(void);
 
 #endif

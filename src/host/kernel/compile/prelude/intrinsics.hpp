@@ -115,14 +115,15 @@ inline Result rounded(rounding mode, Operation operation, T x, T y = T(), T z = 
     return result;
 }
 
-/* A GPU clamps what is out of range. */
-template <class Integer> inline Integer clamped(double whole)
+/* An NVIDIA GPU clamps what is out of range. A NaN gives the top bit, or 0 if both types are short.
+ */
+template <class Integer, class T> inline Integer clamped(T whole)
 {
-    const Integer least = (Integer)-1 < 0 ? (Integer)(1ULL << (8 * sizeof(Integer) - 1)) : 0;
-    const Integer most = ~least;
+    const Integer top = (Integer)(1ULL << (8 * sizeof(Integer) - 1));
+    const Integer least = (Integer)-1 < 0 ? top : 0, most = ~least;
 
     if (whole != whole)
-        return 0;
+        return sizeof(T) == 4 && sizeof(Integer) == 4 ? 0 : top;
     return whole <= (double)least ? least : whole >= (double)most ? most : (Integer)whole;
 }
 } // namespace __weir

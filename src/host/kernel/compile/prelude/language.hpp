@@ -1,10 +1,18 @@
-/* The keywords, built-in variables and C library of device code. The prelude is C++11, and includes
- * no system header: those would take most of a compile's time. */
+/* The keywords and C library of device code. The prelude is C++11, and includes only the smallest
+ * system headers: the others would take most of a compile's time. */
+#include <float.h>
+#include <limits.h>
+#include <stddef.h>
+#include <stdint.h>
+
 #define WEIR_ON_HOST 1
 #define __CUDACC__ 1
 
 /* Markers for the rewriter, which removes them. */
 #define __global__ __weir_global
+#define __device__ __weir_device
+#define __constant__ __weir_device
+#define __managed__ __weir_device
 #define __shared__ __weir_shared
 #define __launch_bounds__(...) __weir_bounds(__VA_ARGS__)
 
@@ -15,10 +23,7 @@ enum { __weir_clang = __clang_major__ };
 enum { __weir_gcc = __GNUC__ };
 #endif
 
-#define __device__
 #define __host__
-#define __constant__
-#define __managed__
 #define __grid_constant__
 #define __noinline__
 #define __maxnreg__(count)
@@ -36,20 +41,10 @@ enum { __weir_gcc = __GNUC__ };
 #define __WEIR_UNOBSERVED __attribute__((no_sanitize_thread))
 #endif
 
-typedef __SIZE_TYPE__ size_t;
-typedef __PTRDIFF_TYPE__ ptrdiff_t;
-typedef __INT8_TYPE__ int8_t;
-typedef __INT16_TYPE__ int16_t;
-typedef __INT32_TYPE__ int32_t;
-typedef __INT64_TYPE__ int64_t;
-typedef __UINT8_TYPE__ uint8_t;
-typedef __UINT16_TYPE__ uint16_t;
-typedef __UINT32_TYPE__ uint32_t;
-typedef __UINT64_TYPE__ uint64_t;
-typedef __INTPTR_TYPE__ intptr_t;
-typedef __UINTPTR_TYPE__ uintptr_t;
+typedef unsigned short ushort;
+typedef unsigned uint;
+typedef unsigned long ulong;
 typedef long clock_t;
-#define NULL __null
 
 extern "C" {
 __WEIR_HIDDEN unsigned __weir_barrier(int vote) noexcept;
@@ -129,9 +124,7 @@ template <class... Rest> constexpr unsigned first(unsigned value, Rest...)
 }
 
 /* The rewriter names one of these after each kernel. */
-template <class Function, Function *Kernel, unsigned Bound> struct describe {
-    static_assert(Bound != Bound, "a __global__ function must return void");
-};
+template <class Function, Function *Kernel, unsigned Bound> struct describe;
 template <class... P, void (*Kernel)(P...), unsigned Bound>
 struct describe<void(P...), Kernel, Bound> {
     /* wr_abi_kernel, with the true type of the address so that it is a constant. */

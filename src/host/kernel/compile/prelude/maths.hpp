@@ -23,6 +23,10 @@ template <class T, class Result = T> using real = typename floating<T, Result>::
     template <class T> inline __weir::single<T, result(T)> name parameters(T)                      \
     {                                                                                              \
         return name##f arguments;                                                                  \
+    }                                                                                              \
+    namespace std                                                                                  \
+    {                                                                                              \
+    using ::name;                                                                                  \
     }
 #define __WEIR_T(T) T
 #define __WEIR_VOID(T) void

@@ -3,7 +3,12 @@
  * with a ThreadSanitizer in the process. */
 typedef __SIZE_TYPE__ size_t;
 
+/* In a namespace, so that no variable of the source can share its symbol. */
+namespace __weir
+{
 static wr_abi_services services;
+}
+using __weir::services;
 
 #pragma GCC visibility push(hidden)
 extern "C" {
@@ -21,7 +26,7 @@ static void locate(wr_abi_place *place)
 }
 
 /* The linker gathers the section and marks its ends. This entry makes sure that there is one. */
-__attribute__((used, section("weir_kernels"))) static const void *no_kernel;
+__attribute__((used, section("weir_kernels"))) static const void *__weir_no_kernel;
 extern const wr_abi_kernel *const __start_weir_kernels[], *const __stop_weir_kernels[];
 
 extern __attribute__((visibility("default")))
@@ -107,17 +112,50 @@ __WEIR_STANDS_FOR(__cxa_pure_virtual, __wrap_abort);
 #define __WEIR_TOUCH(address, size, kind)                                                          \
     (services.touch ? services.touch(address, size, kind, __builtin_return_address(0)) : (void)0)
 
-#define __WEIR_WORD_HOOK(name, kind, index)                                                        \
-    void name(void *address)                                                                       \
+/* Nearly all the cost of observing is here: an aligned word, in the memory that was expected. */
+__attribute__((always_inline)) static inline bool record(void *ptr, size_t size, unsigned kind,
+                                                         void *code)
+{
+#ifdef WR_ABI_THREAD_POINTER
+    size_t address = (size_t)ptr;
+    char *thread;
+
+    WR_ABI_THREAD_POINTER(thread);
+    if (__builtin_expect(services.sites_offset == 0 || address % size != 0, 0))
+        return false;
+    const wr_abi_site *site = *(wr_abi_site **)(thread + services.sites_offset);
+    if (__builtin_expect(site == nullptr, 0))
+        return false;
+    site += WR_ABI_SITE(kind, code);
+    size_t offset = address - site->begin;
+    if (__builtin_expect(offset >= site->length || offset + size > site->length, 0))
+        return false;
+    if (site->marks.bits == 0)
+        return true;
+    unsigned char *byte = (unsigned char *)(site->marks.bits + (address >> 3));
+    unsigned bits = ((1U << size) - 1) << (address & 7);
+    /* Neighbours read the same bytes, and would each wait for the store of the one before. */
+    if (bits & ~*byte) {
+        *byte |= bits;
+        *(unsigned char *)(site->marks.used + (address >> WR_ABI_CHUNK_SHIFT)) = 1;
+    }
+    return true;
+#else
+    return false;
+#endif
+}
+
+#define __WEIR_WORD_HOOK(verb, kind, size)                                                         \
+    void hook_##verb##size(void *address)                                                          \
     {                                                                                              \
-        if (services.touch_word[kind][index])                                                      \
-            services.touch_word[kind][index](address, __builtin_return_address(0));                \
+        if (!record(address, size, kind, __builtin_return_address(0)))                             \
+            __WEIR_TOUCH(address, size, kind);                                                     \
     }
 #define __WEIR_HOOKS(verb, kind)                                                                   \
-    __WEIR_WORD_HOOK(hook_##verb##1, kind, 0)                                                      \
-    __WEIR_WORD_HOOK(hook_##verb##2, kind, 1)                                                      \
-    __WEIR_WORD_HOOK(hook_##verb##4, kind, 2)                                                      \
-    __WEIR_WORD_HOOK(hook_##verb##8, kind, 3)                                                      \
+    __WEIR_WORD_HOOK(verb, kind, 1)                                                                \
+    __WEIR_WORD_HOOK(verb, kind, 2)                                                                \
+    __WEIR_WORD_HOOK(verb, kind, 4)                                                                \
+    __WEIR_WORD_HOOK(verb, kind, 8)                                                                \
     void hook_##verb##16(void *address)                                                            \
     {                                                                                              \
         __WEIR_TOUCH(address, 16, kind);                                                           \
