@@ -39,7 +39,7 @@ configure_in() {
 make_in() {
     local tree=$work/$1
     shift
-    make -s -j"$jobs" -C "$tree" "$@"
+    make -s -j"$jobs" -C "$tree" V=1 LIBTOOLFLAGS=--silent "$@"
 }
 
 # run_checks LABEL TREE ARGUMENT...: runs suites, and leaves their counts for the final total.
