@@ -111,7 +111,7 @@ void wr_blocks_retire(wr_pool *pool, wr_pool_cache *cache, bool all)
     wr_list_remove(&cache->in_busy);
 }
 
-void wr_block_free(wr_pool *pool, wr_block *block, wr_pool_cache *cache, uint64_t ticket)
+void wr_block_give(wr_pool *pool, wr_block *block, wr_pool_cache *cache, uint64_t ticket)
 {
     wr_slab *slab = block->slab;
 

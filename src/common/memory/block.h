@@ -75,7 +75,7 @@ wr_block *wr_blocks_find(wr_pool *pool, wr_pool_cache *own, wr_tier tier, size_t
 /* Makes the front of a free block live. The pool must have a spare node. */
 void *wr_block_carve(wr_pool *pool, wr_block *block, size_t size);
 /* Frees a live block, or a new slab's only one, into `cache`. */
-void wr_block_free(wr_pool *pool, wr_block *block, wr_pool_cache *cache, uint64_t ticket);
+void wr_block_give(wr_pool *pool, wr_block *block, wr_pool_cache *cache, uint64_t ticket);
 /* Moves a stream's blocks to `clean`: those whose ticket has been reached, or all. */
 void wr_blocks_retire(wr_pool *pool, wr_pool_cache *cache, bool all);
 /* If the whole slab is clean, takes it out of the pool. */

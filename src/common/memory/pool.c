@@ -168,7 +168,7 @@ static weir_status grow(request *wanted, size_t most)
     if (status == WEIR_OK) {
         wr_list_append(&pool->slabs, &slab->in_pool);
         pool->peak_reserved = wr_max(pool->peak_reserved, pool->reserved);
-        wr_block_free(pool, slab->first, &pool->clean, 0);
+        wr_block_give(pool, slab->first, &pool->clean, 0);
         wanted->ptr = wr_block_carve(pool, slab->first, wanted->size);
     } else {
         wr_spin_lock(&pool->lock);
@@ -292,7 +292,7 @@ weir_status wr_pool_give(wr_slab_map *map, const void *ptr, wr_stream *stream, u
     bool live = block != NULL && block->slab->base + block->offset == ptr;
     if (live) {
         pool->used -= atomic_load_explicit(&map->granules[granule].requested, memory_order_relaxed);
-        wr_block_free(pool, block, cache, ticket);
+        wr_block_give(pool, block, cache, ticket);
     }
     wr_spin_unlock(&pool->lock);
     return live ? WEIR_OK : freed_meanwhile(ptr);
@@ -313,7 +313,7 @@ weir_status wr_pool_adopt(const wr_extent *memory, wr_stream *stream, uint64_t t
     wr_spin_lock(&pool->lock);
     wr_list_append(&pool->slabs, &slab->in_pool);
     pool->reserved += slab->size;
-    wr_block_free(pool, slab->first, cache, ticket);
+    wr_block_give(pool, slab->first, cache, ticket);
     wr_spin_unlock(&pool->lock);
     return WEIR_OK;
 }
