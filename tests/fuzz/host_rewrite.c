@@ -27,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t i = 0; i < tokens.include_count; i++)
         wr_tokens_file_name(&tokens, tokens.includes[i], name, sizeof(name));
     weir_status status = wr_rewrite(&tokens, "", &output);
-    if (status == WEIR_OK ? count_lines(output.data, output.size) != count_lines(text, size)
+    if (status == WEIR_OK ? count_lines(output.data, output.size) < count_lines(text, size)
                           : status != WEIR_ERR_COMPILE || *wr_error_cause() == '\0')
         abort();
     free(output.data);

@@ -96,7 +96,9 @@ static void replace(rewriter *r, size_t at, const char *text)
         return;
     copy_to(r, token->start);
     (void)fprintf(r->out, "%s ", text);
-    r->copied = token->start + token->length;
+    for (r->copied = token->start; r->copied < token->start + token->length; r->copied++)
+        if (r->tokens->text[r->copied] == '\n')
+            (void)fputc('\n', r->out);
 }
 
 static void erase(rewriter *r, span tokens)
