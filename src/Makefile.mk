@@ -101,3 +101,8 @@ libweir_core_la_SOURCES += \
 	src/host/work.c \
 	src/host/workers.c
 endif
+
+bin_PROGRAMS += tools/weir-info
+tools_weir_info_SOURCES = tools/report.c tools/report.h tools/weir-info.c
+tools_weir_info_LDADD = libweir_core.la
+tests_weir_test_SOURCES += tests/suite/weir_info.c
