@@ -3,6 +3,9 @@
 #define WEIR_ON_CUDA 1
 #endif
 
+/* libcu++ defines the limits again, in other words. */
+#pragma nv_diag_suppress 47
+
 #define INFINITY __INFINITY__
 #define NAN __NAN__
 #ifndef offsetof
@@ -14,9 +17,26 @@
 #define __shfl_up(...) __shfl_up_sync(0xffffffffU, __VA_ARGS__)
 #define __shfl_down(...) __shfl_down_sync(0xffffffffU, __VA_ARGS__)
 #define __shfl_xor(...) __shfl_xor_sync(0xffffffffU, __VA_ARGS__)
-#define __ballot(...) __ballot_sync(__activemask(), __VA_ARGS__)
-#define __any(...) __any_sync(__activemask(), __VA_ARGS__)
-#define __all(...) __all_sync(__activemask(), __VA_ARGS__)
+
+/* These three macros only rename, since libcu++ has types of the same names. */
+#define __ballot weir_ballot
+#define __any weir_any
+#define __all weir_all
+
+static __device__ __forceinline__ unsigned __ballot(int predicate)
+{
+    return __ballot_sync(__activemask(), predicate);
+}
+
+static __device__ __forceinline__ int __any(int predicate)
+{
+    return __any_sync(__activemask(), predicate);
+}
+
+static __device__ __forceinline__ int __all(int predicate)
+{
+    return __all_sync(__activemask(), predicate);
+}
 
 static __device__ __forceinline__ unsigned __lane_id()
 {

@@ -1,4 +1,5 @@
-/* Modules and launches through the HIP runtime. */
+/* Modules and launches through the HIP runtime. Up to ROCm 6.3, looking into a module with another
+ * device current aborts the process. */
 #include "hip/runtime.h"
 
 #include "common/base/error.h"
@@ -7,26 +8,17 @@
 #ifdef WEIR_HIP_NVIDIA
 #include "cuda/toolchain.h"
 
-#define ON_DEVICE(device, work)                                                                    \
-    WR_HIP_ON(device, __extension__({                                                              \
-                  weir_status bound = wr_hip_bind_context(device);                                 \
-                  bound == WEIR_OK ? (work) : bound;                                               \
-              }))
-
 static weir_status load(int device, const void *image, size_t size, void **module)
 {
     (void)size;
-    return ON_DEVICE(device, wr_hip_load_module(image, module));
+    return WR_HIP_ON(device, wr_hip_load_module(image, module));
 }
 
 static weir_status allow_shared(int device, void *function, size_t bytes)
 {
-    return ON_DEVICE(device, wr_hip_allow_shared(function, bytes));
+    return WR_HIP_ON(device, wr_hip_allow_shared(function, bytes));
 }
 #else
-/* Looking into a module with another device current aborts the process, up to ROCm 6.3. */
-#define ON_DEVICE WR_HIP_ON
-
 static weir_status load_here(int device, const void *image, size_t size, void **module)
 {
     hipDeviceProp_t properties;
@@ -48,7 +40,7 @@ static weir_status load_here(int device, const void *image, size_t size, void **
 
 static weir_status load(int device, const void *image, size_t size, void **module)
 {
-    return ON_DEVICE(device, load_here(device, image, size, module));
+    return WR_HIP_ON(device, load_here(device, image, size, module));
 }
 #endif
 
@@ -56,12 +48,12 @@ static weir_status link_images(int device, const char *arch, const weir_image *i
                                wr_bytes *image)
 {
     (void)arch; /* both linkers ask the current device */
-    return ON_DEVICE(device, wr_hip_link(images, count, image));
+    return WR_HIP_ON(device, wr_hip_link(images, count, image));
 }
 
 static weir_status unload(int device, void *module)
 {
-    return ON_DEVICE(device, WR_HIP(hipModuleUnload, module));
+    return WR_HIP_ON(device, WR_HIP(hipModuleUnload, module));
 }
 
 /* An empty name is hipErrorInvalidValue to the runtime. */
@@ -76,7 +68,7 @@ static weir_status find_function(int device, void *module, const char *name, voi
 {
     hipFunction_t found = NULL;
 
-    WR_TRY(ON_DEVICE(device, looked_up(wr_hip.hipModuleGetFunction(&found, module, name),
+    WR_TRY(WR_HIP_ON(device, looked_up(wr_hip.hipModuleGetFunction(&found, module, name),
                                        "hipModuleGetFunction", name)));
     *function = found;
     return WEIR_OK;
@@ -86,7 +78,7 @@ static weir_status find_global(int device, void *module, const char *name, void 
 {
     hipDeviceptr_t address = 0;
 
-    WR_TRY(ON_DEVICE(device, looked_up(wr_hip.hipModuleGetGlobal(&address, size, module, name),
+    WR_TRY(WR_HIP_ON(device, looked_up(wr_hip.hipModuleGetGlobal(&address, size, module, name),
                                        "hipModuleGetGlobal", name)));
     *ptr = (void *)(uintptr_t)address;
     return WEIR_OK;
@@ -100,7 +92,7 @@ static weir_status function_attr(int device, void *function, weir_kernel_attr at
         [WEIR_KERNEL_REGISTERS] = HIP_FUNC_ATTRIBUTE_NUM_REGS};
     int number = 0;
 
-    WR_TRY(ON_DEVICE(device, WR_HIP(hipFuncGetAttribute, &number, names[attr], function)));
+    WR_TRY(WR_HIP_ON(device, WR_HIP(hipFuncGetAttribute, &number, names[attr], function)));
     *value = number;
     return WEIR_OK;
 }
@@ -108,7 +100,7 @@ static weir_status function_attr(int device, void *function, weir_kernel_attr at
 static weir_status occupancy(int device, void *function, unsigned block_threads,
                              size_t shared_bytes, int *blocks_per_unit)
 {
-    return ON_DEVICE(device, WR_HIP(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor,
+    return WR_HIP_ON(device, WR_HIP(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor,
                                     blocks_per_unit, function, (int)block_threads, shared_bytes));
 }
 
@@ -116,7 +108,7 @@ static weir_status launch_kernel(int device, const wr_launch *launch, void *stre
 {
     weir_dim3 grid = launch->grid, block = launch->block;
 
-    return ON_DEVICE(device, WR_HIP(hipModuleLaunchKernel, launch->function, grid.x, grid.y, grid.z,
+    return WR_HIP_ON(device, WR_HIP(hipModuleLaunchKernel, launch->function, grid.x, grid.y, grid.z,
                                     block.x, block.y, block.z, (unsigned)launch->shared_bytes,
                                     stream, (void **)launch->args, NULL));
 }

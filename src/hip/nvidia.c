@@ -39,16 +39,6 @@ weir_status wr_hip_link(const weir_image *images, size_t count, wr_bytes *image)
     return wr_cuda_jit_link(&jit, images, count, image);
 }
 
-/* HIP's module calls are bare driver calls here, and only the CUDA runtime binds a context. */
-weir_status wr_hip_bind_context(int device)
-{
-    CUcontext context = NULL;
-
-    if (WR_LIKELY(cuCtxGetCurrent(&context) == CUDA_SUCCESS && context != NULL))
-        return WEIR_OK;
-    return WR_HIP(hipSetDevice, device);
-}
-
 /* hipModuleLoadData would lose the log, and most of the reasons for refusing an image. */
 weir_status wr_hip_load_module(const void *image, void **module)
 {

@@ -11,8 +11,6 @@ weir_status wr_hip_check_image(const void *image, size_t size, const char *arch)
 weir_status wr_hip_link(const weir_image *images, size_t count, wr_bytes *image);
 
 #ifdef WEIR_HIP_NVIDIA
-/* Makes the current device's context current, which a new thread's is not. */
-weir_status wr_hip_bind_context(int device);
 weir_status wr_hip_load_module(const void *image, void **module);
 weir_status wr_hip_allow_shared(void *function, size_t bytes);
 #else

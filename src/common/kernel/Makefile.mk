@@ -52,3 +52,65 @@ endif
 if WEIR_HIP_NVIDIA
 libweir_core_la_SOURCES += src/hip/nvidia.c
 endif
+
+bin_PROGRAMS += tools/weir-cc
+tools_weir_cc_SOURCES = tools/weir-cc.c tools/weir-cc.h tools/weir-cc-command.c tools/weir-cc-files.c
+tools_weir_cc_LDADD = libweir_core.la
+dist_man_MANS += docs/man/weir-cc.1
+
+kernel_test_files = \
+	examples/kernels/matmul.cu \
+	examples/kernels/reduce.cu \
+	examples/kernels/scan.cu \
+	examples/kernels/stencil.cu \
+	examples/kernels/warp.cuh \
+	tests/kernels/answer.cu \
+	tests/kernels/headers.cu \
+	tests/kernels/language.cu \
+	tests/kernels/version1.img
+EXTRA_DIST += $(kernel_test_files)
+bundle_files += $(kernel_test_files) tools/weir-cc
+
+# Machine code for one GPU and PTX for the rest. 7.5 is the oldest that every CUDA from 12 knows.
+if WEIR_HAVE_NVCC
+check_DATA += tests/kernels/answer.fatbin
+bundle_files += tests/kernels/answer.fatbin
+CLEANFILES += tests/kernels/answer.fatbin
+tests/kernels/answer.fatbin: $(srcdir)/tests/kernels/answer.cu
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(NVCC) -fatbin -allow-unsupported-compiler \
+		-gencode arch=compute_75,code=sm_75 -gencode arch=compute_75,code=compute_75 \
+		-o $@ $(srcdir)/tests/kernels/answer.cu
+endif
+
+tests_weir_test_SOURCES += \
+	tests/suite/cache.c \
+	tests/suite/kernel_examples.c \
+	tests/suite/kernel_language.c \
+	tests/suite/kernel_launch.c \
+	tests/suite/kernel_source.c \
+	tests/suite/kernel_support.c \
+	tests/suite/kernel_support.h \
+	tests/suite/module.c \
+	tests/suite/weir_cc.c
+tests_weir_unit_SOURCES += \
+	tests/suite/kernel_support.c \
+	tests/unit/kernel_archive.c \
+	tests/unit/kernel_cache.c \
+	tests/unit/kernel_vendor.c
+
+bench_programs += bench/kernel_cache
+bench_kernel_cache_LDADD = $(bench_ldadd)
+
+if WEIR_FUZZERS
+fuzz_programs += tests/fuzz/kernel_cache tests/fuzz/kernel_image tests/fuzz/kernel_source
+endif
+tests_fuzz_kernel_cache_LDADD = libweir_core.la
+tests_fuzz_kernel_cache_LDFLAGS = $(FUZZ_LDFLAGS)
+tests_fuzz_kernel_image_LDADD = libweir_core.la
+tests_fuzz_kernel_image_LDFLAGS = $(FUZZ_LDFLAGS)
+tests_fuzz_kernel_source_LDADD = libweir_core.la
+tests_fuzz_kernel_source_LDFLAGS = $(FUZZ_LDFLAGS)
+EXTRA_DIST += \
+	tests/fuzz/seeds/kernel_cache \
+	tests/fuzz/seeds/kernel_image \
+	tests/fuzz/seeds/kernel_source

@@ -13,29 +13,14 @@
 
 enum { MAX_ENTRIES = 16384 };
 
-const char *const wr_prelude_headers[] = {"assert.h",
-                                          "cassert",
-                                          "cfloat",
-                                          "climits",
-                                          "cmath",
-                                          "cstddef",
-                                          "cstdint",
-                                          "cstdio",
-                                          "cstdlib",
-                                          "cstring",
-                                          "cuda.h",
-                                          "cuda_runtime.h",
-                                          "device_launch_parameters.h",
-                                          "float.h",
-                                          "hip/hip_runtime.h",
-                                          "limits.h",
-                                          "math.h",
-                                          "stddef.h",
-                                          "stdint.h",
-                                          "stdio.h",
-                                          "stdlib.h",
-                                          "string.h",
-                                          NULL};
+/* clang-format off */
+const char *const wr_prelude_headers[] = {
+    "assert.h", "cassert", "cfloat", "climits", "cmath", "cstddef", "cstdint", "cstdio", "cstdlib",
+    "cstring", "float.h", "limits.h", "math.h", "stddef.h", "stdint.h", "stdio.h", "stdlib.h",
+    "string.h", "cuda.h", "cuda_runtime.h", "cuda_runtime_api.h", "device_functions.h",
+    "device_launch_parameters.h", "vector_functions.h", "vector_types.h", "hip/hip_runtime.h",
+    "hip/hip_runtime_api.h", NULL};
+/* clang-format on */
 
 typedef struct search {
     const wr_compile_job *job;

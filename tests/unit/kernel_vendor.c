@@ -1,0 +1,312 @@
+/* The vendors' real compilers and formats, with no device: the preludes and the image checks. */
+#include "tests/suite/kernel_support.h"
+
+#include "common/backend.h"
+#include "common/kernel/archive.h"
+#include "common/kernel/bounds.h"
+#include "common/kernel/bytes.h"
+#include "common/kernel/elf_check.h"
+#include "common/kernel/image.h"
+#include "common/kernel/job.h"
+
+#include <stdio.h>
+
+#if defined(WEIR_WITH_HIP) && !defined(WEIR_HIP_NVIDIA)
+#define WITH_AMD
+#include "hip/toolchain.h"
+#endif
+
+static const char *const amd_archs[] = {"gfx90a", "gfx1030", NULL};
+static const char *const nvidia_archs[] = {"sm_90", NULL};
+
+static const wr_backend *with_compiler(bool amd)
+{
+    char identity[WR_IDENTITY_BYTES];
+
+    for (const wr_backend *const *each = wr_backends; *each != NULL; each++)
+        if ((*each)->is_gpu && (*each)->is_amd == amd &&
+            (*each)->kernels->identify(identity, sizeof(identity)) == WEIR_OK)
+            return *each;
+    test_skip(amd ? "no hipRTC" : "no NVRTC");
+}
+
+static weir_status try_compile(const wr_backend *backend, const char *arch, const char *path,
+                               const char *const *options, wr_bytes *code)
+{
+    wr_compile_job job;
+
+    ASSERT_OK(wr_job_make(test_read_file(path, NULL), path, options, &job));
+    job.arch = arch;
+    weir_status status = backend->kernels->compile(&job, code);
+    wr_job_free(&job);
+    return status;
+}
+
+static wr_bytes compile(const wr_backend *backend, const char *arch, const char *name)
+{
+    wr_bytes code;
+
+    ASSERT_OK(try_compile(backend, arch, test_source_path(name), NULL, &code));
+    return code;
+}
+
+static void compile_every_kernel(const wr_backend *backend, const char *const *archs)
+{
+    const char *const names[] = {"examples/kernels/matmul.cu", "examples/kernels/reduce.cu",
+                                 "examples/kernels/scan.cu",   "examples/kernels/stencil.cu",
+                                 "tests/kernels/headers.cu",   "tests/kernels/language.cu"};
+
+    for (; *archs != NULL; archs++) {
+        for (size_t i = 0; i < COUNT_OF(names); i++) {
+            wr_bytes code = compile(backend, *archs, names[i]);
+            Elf64_Ehdr header;
+
+            ASSERT_OK(wr_elf_check(code.data, code.size, &header));
+            ASSERT_EQ(header.e_machine, backend->is_amd ? EM_AMDGPU : EM_CUDA);
+            ASSERT_OK(backend->kernels->check_image(code.data, code.size, *archs));
+            free(code.data);
+        }
+    }
+}
+
+TEST(kernel_vendor, the_kernels_compile_to_amd_machine_code, NEEDS_HEAVY)
+{
+    compile_every_kernel(with_compiler(true), amd_archs);
+}
+
+TEST(kernel_vendor, the_kernels_compile_to_nvidia_machine_code, NEEDS_HEAVY)
+{
+    compile_every_kernel(with_compiler(false), nvidia_archs);
+}
+
+static void check_portable_source(const wr_backend *backend, const char *arch, const char *unknown)
+{
+    const char *path = scratch_file(
+        "my src/k.cu", "#include \"marked.h\"\n#ifdef GONE\n#error\n#endif\n"
+                       "T twice(T x) { assert(absent); return FACTOR * sinf(x); }\n"
+                       "extern \"C\" __global__ void k(T *p) { *p = twice(*p) + "
+                       "__reduce_add_sync(~0U, (int)__lane_id()) + __any(*p > 0); }\n");
+    wr_bytes code;
+
+    scratch_file("my src/marked.h", "\xef\xbb\xbf#include <factor.h>\r\n");
+    scratch_file("inc/factor.h", "#define FACTOR 2\n");
+    ASSERT_OK(try_compile(backend, arch, path,
+                          WORDS("-DT=float", "-DGONE", "-UGONE", "-DNDEBUG", "--fast-math",
+                                "--default-device", "-std=c++14", "-I", test_scratch_path("inc")),
+                          &code));
+    free(code.data);
+
+    path = scratch_file("bad name.cu", "#include <math.h>\n\n" ANSWER("undeclared"));
+    ASSERT_STATUS(try_compile(backend, arch, path, WORDS("-DA"), &code), WEIR_ERR_COMPILE);
+    ASSERT_MESSAGE(backend->is_amd ? "bad name.cu:3:" : "bad name.cu(3)");
+    ASSERT_STATUS(try_compile(backend, unknown, path, NULL, &code), WEIR_ERR_INVALID_VALUE);
+    ASSERT_MESSAGE(unknown);
+}
+
+TEST(kernel_vendor, hiprtc_takes_the_portable_options, NEEDS_NOTHING)
+{
+    check_portable_source(with_compiler(true), "gfx90a", "gfx9999");
+}
+
+TEST(kernel_vendor, nvrtc_takes_the_portable_options, NEEDS_NOTHING)
+{
+    check_portable_source(with_compiler(false), "sm_90", "gfx90a");
+}
+
+TEST(kernel_vendor, nvrtc_finds_the_toolkits_headers, NEEDS_HEAVY)
+{
+    const wr_backend *backend = with_compiler(false);
+    const char *path = scratch_file(
+        "k.cu", "#include <cuda_runtime.h>\n#include <cuda_fp16.h>\n#include <cuda/std/cstdint>\n"
+                "#include <cooperative_groups.h>\n" ANSWER(
+                    "__half2int_rn(__half(1.0F)) + cooperative_groups::this_grid().size()"));
+    wr_bytes code;
+
+    weir_status status = try_compile(backend, "sm_90", path, NULL, &code);
+    if (status != WEIR_OK && strstr(weir_error_message(), "open source file") != NULL)
+        test_skip("NVRTC is installed without those headers");
+    ASSERT_OK(status);
+    free(code.data);
+}
+
+/* Each cut is a block of exactly its size, so that a sanitizer sees a read past it. */
+static void refuse_cuts(const wr_backend *backend, const char *arch, const void *code, size_t size,
+                        size_t longest)
+{
+    ASSERT_OK(backend->kernels->check_image(code, size, arch));
+    for (size_t kept = 1; kept <= longest; kept++) {
+        void *cut = memcpy(test_alloc(0, WEIR_MEMORY_PAGEABLE, kept), code, kept);
+
+        ASSERT_MSG(backend->kernels->check_image(cut, kept, arch) == WEIR_ERR_INVALID_IMAGE,
+                   "%zu of %zu bytes pass", kept, size);
+        free(cut);
+    }
+    for (size_t percent = 10; percent <= 90; percent += 5) {
+        void *padded = memset(test_alloc(0, WEIR_MEMORY_PAGEABLE, size), 0, size);
+
+        memcpy(padded, code, size * percent / 100);
+        ASSERT_MSG(longest < size - 1 ||
+                       backend->kernels->check_image(padded, size, arch) != WEIR_OK,
+                   "%zu%% padded with zeros passes", percent);
+        free(padded);
+    }
+}
+
+static void refuse_on(const wr_backend *backend, wr_bytes code, const char *made_for,
+                      const char *device)
+{
+    ASSERT_STATUS(backend->kernels->check_image(code.data, code.size, device),
+                  WEIR_ERR_INVALID_IMAGE);
+    ASSERT_MESSAGE(made_for);
+    ASSERT_MESSAGE(device);
+}
+
+TEST(kernel_vendor, cubins_and_ptx_are_checked, NEEDS_NOTHING)
+{
+    const wr_backend *backend = with_compiler(false);
+    wr_bytes cubin = compile(backend, "sm_80", "tests/kernels/answer.cu");
+    wr_bytes ptx = compile(backend, "compute_80", "tests/kernels/answer.cu");
+
+    refuse_cuts(backend, "sm_86", cubin.data, cubin.size, cubin.size - 1);
+    refuse_on(backend, cubin, "sm_80", "sm_75");
+    refuse_on(backend, cubin, "sm_80", "sm_90");
+
+    ASSERT_OK(backend->kernels->check_image(ptx.data, strlen(ptx.data), "sm_120"));
+    refuse_on(backend, ptx, "sm_80", "sm_75");
+    ASSERT_STATUS(backend->kernels->check_image(ptx.data, strlen(ptx.data) - 10, "sm_80"),
+                  WEIR_ERR_INVALID_IMAGE);
+    free(cubin.data);
+    free(ptx.data);
+}
+
+TEST(kernel_vendor, a_gpu_newer_than_nvrtc_gets_ptx, NEEDS_NOTHING)
+{
+    const wr_backend *backend = with_compiler(false);
+    wr_bytes code = compile(backend, "sm_990", "tests/kernels/answer.cu");
+
+    ASSERT_CONTAINS(code.data, ".entry answer");
+    ASSERT_OK(backend->kernels->check_image(code.data, code.size, "sm_990"));
+    free(code.data);
+}
+
+TEST(kernel_vendor, a_fatbin_from_nvcc_is_checked, NEEDS_NOTHING)
+{
+    const wr_backend *backend = with_compiler(false);
+    const char *path = test_build_path("tests/kernels/answer.fatbin");
+    wr_bytes fatbin;
+
+    if (!file_exists(path))
+        test_skip("no nvcc");
+    fatbin.data = (void *)test_read_file(path, &fatbin.size);
+    refuse_cuts(backend, "sm_90", fatbin.data, fatbin.size, fatbin.size - 1);
+    refuse_on(backend, fatbin, "compute_75", "sm_70");
+}
+
+TEST(kernel_vendor, weir_cc_makes_one_image_for_both_vendors, NEEDS_NOTHING)
+{
+    const wr_backend *amd = with_compiler(true), *nvidia = with_compiler(false);
+    weir_image image = image_from(ANSWER("1"), WORDS("--arch=gfx90a,sm_80", "--arch", "gfx1030"));
+    weir_image code;
+
+    ASSERT_OK(wr_image_select(amd, "gfx90a", image, 0, &code));
+    ASSERT_OK(wr_image_select(amd, "gfx1030", image, 0, &code));
+    ASSERT_OK(wr_image_select(nvidia, "sm_86", image, 0, &code));
+    ASSERT_STATUS(wr_image_select(amd, "gfx908", image, 0, &code), WEIR_ERR_INVALID_IMAGE);
+    ASSERT_MESSAGE("gfx90a (hip), sm_80 (cuda), gfx1030 (hip)");
+}
+
+#ifdef WITH_AMD
+TEST(kernel_vendor, code_objects_are_checked, NEEDS_NOTHING)
+{
+    const wr_backend *backend = with_compiler(true);
+    wr_bytes code = compile(backend, "gfx90a", "tests/kernels/answer.cu");
+
+    refuse_cuts(backend, "gfx90a", code.data, code.size, code.size - 1);
+    refuse_on(backend, code, "gfx90a", "gfx908");
+    free(code.data);
+}
+
+/* Lays out a bundle as clang-offload-bundler does. */
+static wr_bytes bundle_of(const char *const *ids, const wr_bytes *codes, size_t count)
+{
+    size_t row = 32, offset = 512, size = offset;
+
+    for (size_t i = 0; i < count; i++)
+        size += codes[i].size;
+    char *bundle = memset(test_alloc(0, WEIR_MEMORY_PAGEABLE, size), 0, size);
+    snprintf(bundle, row, "__CLANG_OFFLOAD_BUNDLE__");
+    wr_put_le(bundle, 24, 8, count);
+    for (size_t i = 0; i < count; i++) {
+        wr_put_le(bundle, row, 8, offset);
+        wr_put_le(bundle, row + 8, 8, codes[i].size);
+        wr_put_le(bundle, row + 16, 8, strlen(ids[i]));
+        row += 24 + (size_t)snprintf(bundle + row + 24, 64, "%s", ids[i]);
+        memcpy(bundle + offset, codes[i].data, codes[i].size);
+        offset += codes[i].size;
+    }
+    return (wr_bytes){bundle, size};
+}
+
+TEST(kernel_vendor, a_bundle_gives_the_code_for_the_devices_features, NEEDS_NOTHING)
+{
+    const wr_backend *backend = with_compiler(true);
+    const char *const ids[] = {"host-x86_64-unknown-linux",
+                               "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+",
+                               "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-"};
+    const wr_bytes codes[] = {{"", 0},
+                              compile(backend, "gfx90a:xnack+", "tests/kernels/answer.cu"),
+                              compile(backend, "gfx90a:xnack-", "tests/kernels/answer.cu")};
+    wr_bytes bundle = bundle_of(ids, codes, COUNT_OF(ids));
+    weir_image code;
+
+    ASSERT_OK(wr_hip_pick_code(bundle.data, bundle.size, "gfx90a:sramecc+:xnack-", &code));
+    ASSERT(code.size == codes[2].size && memcmp(code.data, codes[2].data, code.size) == 0);
+    refuse_on(backend, bundle, "gfx90a:xnack+", "gfx1030");
+    refuse_on(backend, codes[1], "gfx90a:xnack+", "gfx90a:sramecc+:xnack-");
+    refuse_cuts(backend, "gfx90a:xnack-", bundle.data, bundle.size, bundle.size - 1);
+    free(codes[1].data);
+    free(codes[2].data);
+    free(bundle.data);
+}
+
+TEST(kernel_vendor, a_compressed_bundle_that_is_cut_is_refused, NEEDS_NOTHING)
+{
+    unsigned char header[64] = {'C', 'C', 'O', 'B', 2, 0, 1, 0, sizeof(header) + 1};
+
+    ASSERT_STATUS(wr_hip_check_image(header, sizeof(header), "gfx90a"), WEIR_ERR_INVALID_IMAGE);
+    ASSERT_STATUS(wr_hip_check_image(header, 6, "gfx90a"), WEIR_ERR_INVALID_IMAGE);
+}
+
+TEST(kernel_vendor, relocatable_amd_code_is_checked_or_unsupported, NEEDS_NOTHING)
+{
+    const wr_backend *backend = with_compiler(true);
+    wr_compile_job job;
+    wr_bytes code;
+
+    ASSERT_OK(wr_job_make(ANSWER("1"), NULL, NULL, &job));
+    job.arch = "gfx90a";
+    job.relocatable = true;
+    weir_status status = backend->kernels->compile(&job, &code);
+    wr_job_free(&job);
+    if (status == WEIR_ERR_UNSUPPORTED) {
+        ASSERT_MESSAGE("no linker");
+        ASSERT_STATUS(wr_hip_link(&(weir_image){"", 1}, 1, &code), WEIR_ERR_UNSUPPORTED);
+        return;
+    }
+    ASSERT_OK(status);
+    ASSERT(wr_hip_is_bitcode(code.data, code.size));
+    refuse_cuts(backend, "gfx90a", code.data, code.size, code.size - 4);
+    free(code.data);
+}
+
+TEST(kernel_vendor, amd_metadata_tells_which_kernels_have_parameters, NEEDS_NOTHING)
+{
+    wr_bytes code = compile(with_compiler(true), "gfx90a", "tests/kernels/language.cu");
+
+    ASSERT(wr_hip_has_parameters(code.data, code.size, "locate"));
+    ASSERT(wr_hip_has_parameters(code.data, code.size, "bounded"));
+    ASSERT(!wr_hip_has_parameters(code.data, code.size, "nothing"));
+    ASSERT(!wr_hip_has_parameters(code.data, code.size, "bound"));
+    free(code.data);
+}
+#endif
