@@ -29,3 +29,27 @@ include/weir.f90: $(api_headers) include/api.awk include/fortran/generate.awk \
 
 TESTS += tests/interface/headers.sh tests/interface/vendor-hip.sh
 EXTRA_DIST += tests/interface/headers.sh tests/interface/vendor-hip.sh tests/interface/vendor.cu
+
+# These two need a device, so they run as the examples do.
+example_tests += tests/interface/binding.sh tests/interface/vendor.sh
+
+if WEIR_HAVE_FORTRAN
+check_PROGRAMS += tests/interface/binding
+bundle_files += tests/interface/binding
+tests_interface_binding_SOURCES = tests/interface/binding.f90
+nodist_tests_interface_binding_SOURCES = include/weir.f90
+tests/interface/binding.$(OBJEXT): include/weir.$(OBJEXT)
+CLEANFILES += binding_callbacks.mod
+endif
+
+if WEIR_HAVE_NVCC
+check_PROGRAMS += tests/interface/vendor
+bundle_files += tests/interface/vendor
+tests_interface_vendor_SOURCES =
+nodist_EXTRA_tests_interface_vendor_SOURCES = link-as.cxx
+tests_interface_vendor_LDADD = tests/interface/vendor.o libweir.la $(CUDART_LIBS)
+CLEANFILES += tests/interface/vendor.o
+
+tests/interface/vendor.o: tests/interface/vendor.cu include/weir/vendor.h $(api_headers)
+	$(nvcc_compile) -c -o $@ $<
+endif

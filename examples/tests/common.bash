@@ -16,6 +16,17 @@ skip() {
     exit 77
 }
 
+# Sets `backend`, or skips if there is no device.
+need_device() {
+    local status=0
+    backend=$("$WEIR_BUILDDIR/examples/tests/probe") || status=$?
+    case $status:${WEIR_TEST_REQUIRE_GPU:-0} in
+    0:*) ;;
+    77:0 | 77:off | 77:false | 77:no) skip "$backend" ;;
+    *) fail "$backend" ;;
+    esac
+}
+
 # need PATH: sets `program` to a built program, or skips if it cannot run on this machine.
 need() {
     program=$WEIR_BUILDDIR/$1
@@ -23,6 +34,7 @@ need() {
     local missing
     missing=$(ldd "$program" 2>/dev/null | awk '/not found/ && !/libweir/ { print $1 }' || true)
     [[ -z $missing ]] || skip "$1 needs $missing"
+    need_device
 }
 
 # expect TEXT PATTERN: some whole line of TEXT matches the extended regular expression.

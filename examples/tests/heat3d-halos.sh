@@ -1,0 +1,30 @@
+#!/bin/bash
+# Prints heat3d's step time with batched halos beside that with a vendor copy for each face.
+# shellcheck source=examples/tests/common.bash
+source "$WEIR_SRCDIR/examples/tests/common.bash"
+
+need examples/heat3d/heat3d
+[[ $backend != host || $# -gt 0 ]] || skip "the host backend has no vendor to compare with"
+# shellcheck source=examples/tests/mpi.bash
+source "$WEIR_SRCDIR/examples/tests/mpi.bash"
+unset WEIR_CHECK
+
+# compare RANKS OPTION...
+compare() {
+    local batched vendor
+    batched=$(on_ranks "$1" "$program" "${@:2}")
+    vendor=$(on_ranks "$1" "$program" "${@:2}" --vendor-copies)
+    expect "$vendor" "$(grep ^checksum <<<"$batched")"
+    awk -v title="$1 rank(s), ${*:2}" '/^step time/ { us[++n] = $3 }
+        END { printf "%-48s %10.1f %10.1f %6.2f\n", title, us[1], us[2], us[2] / us[1] }' \
+        <<<"$batched"$'\n'"$vendor"
+}
+
+printf '%-48s %10s %10s %6s\n' 'heat3d, microseconds per step' batch vendor ratio
+# Arguments (RANKS, then options of heat3d) choose another case.
+if (($#)); then
+    compare "$@"
+else
+    compare 1 --size=128 --steps=2000
+    compare 1 --size=384 --steps=300
+fi
