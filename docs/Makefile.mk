@@ -33,8 +33,9 @@ dist-hook: dist-function-pages
 clean-local: clean-function-pages
 .PHONY: install-function-pages uninstall-function-pages dist-function-pages clean-function-pages
 
-dist_man_MANS += docs/man/weir.7
-EXTRA_DIST += docs/man/rules.awk
+dist_man_MANS += docs/man/weir-info.1 docs/man/weir.7
+TESTS += tests/interface/manual.sh
+EXTRA_DIST += docs/man/rules.awk tests/interface/manual.sh
 DISTCLEANFILES += docs/man/weir.7
 
 docs/man/weir.7: docs/rules.md docs/man/rules.awk

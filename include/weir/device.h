@@ -132,7 +132,7 @@ WEIR_API weir_status weir_device_sync(int device);
 
 /** Ask whether kernels on one device can reach another's memory.
  *
- * Copies between devices work whatever the answer.
+ * Copies between devices work whatever the answer. A device can always reach itself.
  *
  * @see weir_peer_enable
  */

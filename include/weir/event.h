@@ -77,6 +77,7 @@ WEIR_API weir_status weir_event_elapsed(weir_event start, weir_event stop, doubl
  * The result is a cudaEvent_t (the same as a CUevent) or a hipEvent_t that vendor code can wait
  * for. It remains weir's. Another record may use another native event, so ask after each one.
  *
+ * @error WEIR_ERR_INVALID_VALUE The event has never been recorded.
  * @see weir_event_record weir_stream_native
  */
 WEIR_API weir_status weir_event_native(weir_event event, void **native);

@@ -30,7 +30,8 @@ typedef enum weir_kernel_attr {
 /** Compile kernel source into a module on a device.
  *
  * `source` is CUDA or HIP C++ whose kernels are extern "C" __global__; the same text serves every
- * backend. `name` is its file name in the compiler's messages. The result is cached on disk, so
+ * backend. `name`, which may be NULL, is its file name in the compiler's messages, and quoted
+ * includes are sought first in that file's folder. The result is cached on disk, so
  * later runs skip the compiler.
  *
  * `options` is NULL or an array that ends with NULL. -D, -U, -I, -std= (c++17 unless given),
@@ -41,6 +42,7 @@ typedef enum weir_kernel_attr {
  * make modules before starting work that should overlap.
  *
  * @error WEIR_ERR_COMPILE The compiler rejected the source; weir_error_message() has its log.
+ * @error WEIR_ERR_UNSUPPORTED The backend's compiler is not installed.
  * @see weir_module_kernel weir_module_load weir_module_unload
  */
 WEIR_API weir_status weir_module_compile(int device, const char *source, const char *name,
@@ -105,7 +107,7 @@ WEIR_API weir_status weir_module_kernel(weir_module module, const char *name, we
 /** Get the address and size of a module's variable.
  *
  * `name` is a __device__ or __constant__ variable. `ptr` receives device memory that copies and
- * fills accept. It belongs to the module and must not be freed.
+ * fills accept. It belongs to the module and must not be freed. `size` may be NULL.
  *
  * @error WEIR_ERR_NOT_FOUND The module has no such variable.
  * @see weir_module_kernel weir_vendor_symbol
@@ -124,7 +126,7 @@ WEIR_API weir_status weir_kernel_get_attr(weir_kernel kernel, weir_kernel_attr a
 /** Count the blocks of a kernel that one compute unit can hold.
  *
  * The answer is for blocks of `block_threads` threads with `shared_bytes` of dynamic shared memory
- * each.
+ * each. It is 0 if such a block cannot be launched.
  *
  * @see weir_kernel_suggest_block
  */
@@ -137,6 +139,7 @@ WEIR_API weir_status weir_kernel_occupancy(weir_kernel kernel, unsigned block_th
  * needs `shared_bytes_per_thread` of dynamic shared memory. `blocks` receives the smallest grid
  * that occupies the whole device at that size, which suits a grid-stride loop.
  *
+ * @error WEIR_ERR_LAUNCH_RESOURCES No block fits on the device.
  * @see weir_kernel_occupancy weir_launch
  */
 WEIR_API weir_status weir_kernel_suggest_block(weir_kernel kernel, size_t shared_bytes_per_thread,

@@ -88,7 +88,8 @@ WEIR_API weir_status weir_prefetch_async(const void *ptr, size_t size, int to_de
  *
  * `ptr` may be anything: the inside of an allocation, a module's global, memory that another
  * library got from the vendor, or NULL. An address that neither weir nor the vendor knows is
- * WEIR_MEMORY_PAGEABLE, and then `base` and `device_ptr` are NULL and `size` is 0.
+ * WEIR_MEMORY_PAGEABLE, and then `base` and `device_ptr` are NULL and `size` is 0. Pool
+ * memory that is not allocated has its pool's kind and device, and a NULL `base`.
  *
  * The call does not wait and creates no context. For weir's own memory it makes no vendor call and
  * scales with threads, so there is no need to cache its answers.

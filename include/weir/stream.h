@@ -183,6 +183,7 @@ WEIR_API weir_status weir_stream_per_thread(int device, weir_stream *stream);
  * WEIR_HOST, and from one device to another, which lives on `to_device`. Each is made at the first
  * call, is shared among threads, and cannot be claimed or destroyed.
  *
+ * @error WEIR_ERR_INVALID_VALUE Both ends are the same.
  * @see weir_memcpy_async weir_stream_wait_stream
  */
 WEIR_API weir_status weir_stream_transfer(int from_device, int to_device, weir_stream *stream);
