@@ -67,7 +67,8 @@ static weir_status add_item(transfer *work, const wr_op *op, const weir_copy3d *
         bool pageable = is_pageable(box->src, &work->recent[0]);
         if (pageable)
             WR_TRY(refuse_freed(NULL, WR_DEED_READS, item, &src));
-        wr_pieces_add(&work->sides[pageable ? HOST_READS : STREAM_READS], src, item);
+        wr_pieces_add(&work->sides[pageable || op->reads_now ? HOST_READS : STREAM_READS], src,
+                      item);
     }
     /* Only a call that completes can have a pageable destination. */
     if (op->completes && is_pageable(box->dst, &work->recent[1]))
