@@ -18,7 +18,7 @@ static void *try_open(const char *file, char attempts[ATTEMPTS_BYTES])
         const char *why = dlerror();
         size_t used = strlen(attempts);
         (void)snprintf(attempts + used, ATTEMPTS_BYTES - used, "%s%s", used > 0 ? "; " : "",
-                       why != NULL ? why : file);
+                       why != NULL ? why : "it cannot be opened");
     }
     return library;
 }
