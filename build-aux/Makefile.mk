@@ -45,7 +45,12 @@ check-bundle: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) $(bundled)
 	$(AM_V_at)$(srcdir)/build-aux/make-bundle '$(BUNDLE)' $(srcdir) $(bundled)
 
-FILES = $(shell cd $(srcdir) && find bench examples src tests tools -name '*.c' | sort)
+c_sources = $(shell cd $(srcdir) && find bench examples src tests tools -name '*.c' | sort)
+if WEIR_HIP_NVIDIA
+FILES = $(c_sources)
+else
+FILES = $(filter-out src/hip/%_nvidia.c,$(c_sources))
+endif
 tidy_targets = $(FILES:%=tidy/%)
 tidy: $(BUILT_SOURCES)
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) --no-print-directory -k $(tidy_targets)
