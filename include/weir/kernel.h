@@ -31,8 +31,8 @@ typedef enum weir_kernel_attr {
  *
  * `source` is CUDA or HIP C++ whose kernels are extern "C" __global__; the same text serves every
  * backend. `name`, which may be NULL, is its file name in the compiler's messages, and quoted
- * includes are sought first in that file's folder. The result is cached on disk, so
- * later runs skip the compiler.
+ * includes are sought first in that file's folder. The result is cached on disk, so later runs skip
+ * the compiler.
  *
  * `options` is NULL or an array that ends with NULL. -D, -U, -I, -std= (c++17 unless given),
  * --fast-math and --default-device are portable. Any other option goes unchanged to the backend's

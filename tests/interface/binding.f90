@@ -100,6 +100,9 @@ contains
         integer :: i
 
         cube = reshape([(i, i=1, size(cube))], shape(cube))
+        ! An optimiser that believes the copies cannot write these would fold the test to false.
+        face = 0
+        ends = 0
         call ok(weir_malloc(0, WEIR_MEMORY_DEVICE, c_sizeof(face), device))
         call ok(weir_pointer_query(device, info))
         call expect(info%kind == WEIR_MEMORY_DEVICE .and. info%device == 0 .and. &
