@@ -122,11 +122,28 @@ static void check_all(void)
     check_arithmetic();
 }
 
-TEST(host_kernel_language, the_checker_changes_nothing, NEEDS_HOST | NEEDS_HEAVY)
+static void check_all_observed(void)
 {
+    weir_dim3 one = {1, 1, 1};
+    int *wild = NULL;
+
     setenv("WEIR_CHECK", "1", 1);
     check_all();
     ASSERT_EQ(weir_check_findings(), 0);
+
+    /* That means something only if these kernels were observed. */
+    weir_kernel kernel;
+    ASSERT_OK(weir_module_kernel(compile("declarations.cu"), "bounded", &kernel));
+    test_capture_begin();
+    ASSERT_OK(weir_launch(kernel, one, one, 0, (void *[]){&wild}, NULL));
+    ASSERT_OK(weir_stream_sync(NULL));
+    ASSERT_CONTAINS(test_capture_end(), "bounded");
+    ASSERT_EQ(weir_check_findings(), 1);
+}
+
+TEST(host_kernel_language, the_checker_changes_nothing, NEEDS_HOST | NEEDS_HEAVY)
+{
+    check_all_observed();
 }
 
 TEST(host_kernel_language, clang_gives_the_same, NEEDS_HOST | NEEDS_HEAVY)
@@ -136,7 +153,5 @@ TEST(host_kernel_language, clang_gives_the_same, NEEDS_HOST | NEEDS_HEAVY)
     setenv("WEIR_HOST_CXX", "clang++", 1);
     check_all();
     ASSERT_OK(weir_shutdown());
-    setenv("WEIR_CHECK", "1", 1);
-    check_all();
-    ASSERT_EQ(weir_check_findings(), 0);
+    check_all_observed();
 }
