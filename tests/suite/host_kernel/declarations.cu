@@ -1,6 +1,10 @@
 /* The ways in which people declare kernels and shared memory. */
 #include "expect.cuh"
 
+typedef unsigned long long uint64_t;
+typedef long long int int64_t;
+static_assert(uint64_t(-1) >> 63 == 1 && int64_t(-1) < 0, "");
+
 extern "C" __global__ void declared_first(int *);
 
 extern "C" {

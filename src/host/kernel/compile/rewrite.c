@@ -27,11 +27,12 @@ typedef struct rewriter {
     uint32_t *partner; /* for a bracket, the index of the other; else the token's own */
     const char *attribute;
     FILE *out;
-    size_t copied;    /* bytes of the text that have been dealt with */
-    size_t statement; /* the first token of the one in progress */
-    size_t code_end;  /* the `}` of the outermost function or class in progress, or 0 */
-    bool code_leaps;  /* it may hold a lambda or a jump */
-    kernel kernel;    /* the latest */
+    size_t copied;        /* bytes of the text that have been dealt with */
+    size_t statement;     /* the first token of the one in progress */
+    size_t namespace_end; /* the `}` of the outermost namespace in progress, or of an earlier one */
+    size_t code_end;      /* the `}` of the outermost function or class in progress, or 0 */
+    bool code_leaps;      /* it may hold a lambda or a jump */
+    kernel kernel;        /* the latest */
     size_t kernel_count;
 } rewriter;
 
@@ -302,14 +303,28 @@ static void device(rewriter *r, size_t marker)
     replace(r, marker, variable && !is(r, marker - 1, "extern") ? "__attribute__((used))" : "");
 }
 
-static bool opens_namespace(const rewriter *r, size_t brace)
+/* Source written for NVRTC, which has no <stdint.h>, spells these as long long. The system's own
+ * are as wide, but are other types. */
+static bool repeats_system_type(const rewriter *r, size_t at)
 {
-    return (is(r, brace - 2, "extern") && r->tokens->items[brace - 1].kind == WR_TOKEN_LITERAL) ||
-           find(r, (span){r->statement, brace}, "namespace") != NONE;
+    size_t name = at + 3 + (is(r, at + 1, "signed") || is(r, at + 1, "unsigned"));
+
+    if (!is(r, at, "typedef") || r->tokens->items[at].in_system_header ||
+        !is(r, name - 2, "long") || !is(r, name - 1, "long"))
+        return false;
+    name += is(r, name, "int");
+    return is(r, name + 1, ";") && (is(r, name, "int64_t") || is(r, name, "uint64_t") ||
+                                    is(r, name, "intptr_t") || is(r, name, "uintptr_t"));
 }
 
-static void enter_code(rewriter *r, size_t brace)
+static void enter_scope(rewriter *r, size_t brace)
 {
+    if (is(r, brace - 2, "extern") && r->tokens->items[brace - 1].kind == WR_TOKEN_LITERAL)
+        return;
+    if (find(r, (span){r->statement, brace}, "namespace") != NONE) {
+        r->namespace_end = wr_max(r->namespace_end, r->partner[brace]);
+        return;
+    }
     r->code_end = r->partner[brace];
     r->code_leaps = false;
     for (size_t at = brace + 1; at < r->code_end && !r->code_leaps; at++) {
@@ -332,11 +347,13 @@ static weir_status rewrite(rewriter *r)
 
             erase(r, (span){at, end});
             at = end - 1;
+        } else if (at >= r->namespace_end && at >= r->code_end && repeats_system_type(r, at)) {
+            erase(r, (span){at, find(r, (span){at, r->tokens->count}, ";")});
         } else if (is(r, at, "__weir_shared")) {
             WR_TRY(shared(r, at, &at));
         } else if (is(r, at, "{") || is(r, at, "}") || is(r, at, ";")) {
-            if (is(r, at, "{") && at >= r->code_end && !opens_namespace(r, at))
-                enter_code(r, at);
+            if (is(r, at, "{") && at >= r->code_end)
+                enter_scope(r, at);
             if (r->kernel.has_code && at == r->kernel.last)
                 describe_kernel(r);
             r->statement = at + 1;

@@ -84,11 +84,6 @@ long long llabs(long long x) noexcept;
 }
 // clang-format on
 
-template <class T> inline __weir::single<T> pow(T x, int n)
-{
-    return powf(x, (float)n);
-}
-
 template <class T> inline __weir::real<T> abs(T x)
 {
     return fabs(x);
