@@ -93,6 +93,14 @@ TEST(host_kernel_compile, the_oldest_standard_and_strict_warnings_work, NEEDS_HO
     ASSERT_EQ(stored_by(test_module(0, STORE_7, options)), 7);
 }
 
+TEST(host_kernel_compile, macros_do_not_reach_the_prelude, NEEDS_HOST)
+{
+    const char *options[] = {
+        "-DT=int", "-Dvalue=9", "-Dx", "-DNDEBUG", "-DVALUE=(assert(0), T(value))", NULL};
+
+    ASSERT_EQ(stored_by(test_module(0, STORE, options)), 9);
+}
+
 TEST(host_kernel_compile, only_the_sources_own_names_are_found, NEEDS_HOST)
 {
     weir_module module = test_module(0, "__global__ void fill(int *) { printf(\"%d\", 1); }", NULL);

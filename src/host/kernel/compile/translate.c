@@ -2,6 +2,7 @@
 
 #include "common/base/error.h"
 #include "common/kernel/bytes.h"
+#include "common/kernel/file.h"
 #include "host/kernel/compile/compiler.h"
 #include "host/kernel/compile/prelude.h"
 #include "host/kernel/compile/rewrite.h"
@@ -24,24 +25,56 @@ typedef struct dialect {
     uint32_t stated_at; /* in the preprocessed text */
 } dialect;
 
-/* The name is escaped in octal, so that it stays a name whatever it holds. */
+static bool wr_option_is_macro(const char *option)
+{
+    return wr_starts_with(option, "-D") || wr_starts_with(option, "-U");
+}
+
+static void wr_job_write_macros(const wr_compile_job *job, FILE *out)
+{
+    for (size_t i = 0; i < job->option_count; i++) {
+        const char *option = job->options[i], *equals = strchr(option, '=');
+
+        if (!wr_option_is_macro(option))
+            continue;
+        fprintf(out, "#undef %.*s\n", (int)strcspn(option + 2, "=("), option + 2);
+        if (option[1] == 'D' && equals != NULL)
+            fprintf(out, "#define %.*s %s\n\n", (int)(equals - option - 2), option + 2, equals + 1);
+        else if (option[1] == 'D')
+            fprintf(out, "#define %s 1\n", option + 2);
+    }
+    fputs("#ifdef NDEBUG\n#undef assert\n#define assert(...) ((void)0)\n#endif\n", out);
+}
+
+/* Macros come after the prelude, which one such as -DT=float would break. The name is escaped in
+ * octal, so that it stays a name whatever it holds. */
 static weir_status write_source(const wr_compile_job *job, const wr_scratch *scratch)
 {
-    char *name = malloc(4 * strlen(job->name) + 1), *end = name;
+    wr_text head;
 
-    if (name == NULL)
-        return wr_fail_memory("the source's name");
+    WR_TRY(wr_text_open(&head));
+    fputs("#line 1 \"<options>\"\n", head.out);
+    wr_job_write_macros(job, head.out);
+    fputs("#line 1 \"", head.out);
     for (const char *at = job->name; *at != '\0'; at++) {
         if ((unsigned char)*at < ' ' || strchr("\"\\?", *at) != NULL)
-            end += snprintf(end, 5, "\\%03o", (unsigned char)*at);
+            fprintf(head.out, "\\%03o", (unsigned char)*at);
         else
-            *end++ = *at;
+            fputc(*at, head.out);
     }
-    *end = '\0';
-    weir_status status = wr_scratch_print(scratch, SOURCE, "#line 1 \"%s\"\n", name);
-    free(name);
+    fputs("\"\n", head.out);
+    WR_TRY(wr_text_close(&head));
+    weir_status status = wr_scratch_append(scratch, SOURCE, head.data, head.size);
+    free(head.data);
     WR_TRY(status);
     return wr_scratch_append(scratch, SOURCE, job->source, strlen(job->source));
+}
+
+static void add_user_options(wr_command *command, const wr_compile_job *job)
+{
+    for (size_t i = 0; i < job->option_count; i++)
+        if (!wr_option_is_macro(job->options[i]))
+            WR_COMMAND_ADD(command, job->options[i]);
 }
 
 /* These come before the user's, which can override them. */
@@ -73,7 +106,7 @@ static weir_status preprocess(const wr_compile_job *job, const wr_scratch *scrat
         WR_COMMAND_ADD(&command, "-iquote", job->directory);
     if (job->observed)
         WR_COMMAND_ADD(&command, "-D__WEIR_OBSERVED");
-    wr_command_add_all(&command, job->options, job->option_count);
+    add_user_options(&command, job);
     WR_COMMAND_ADD(&command, "-x", "c++", source.text);
     return wr_host_compiler_run(scratch, &command, PREPROCESSED, FAILURE);
 }
@@ -163,7 +196,7 @@ static weir_status compile(const wr_compile_job *job, const wr_scratch *scratch,
         WR_COMMAND_ADD(&command, "-fno-semantic-interposition");
     if (job->observed)
         add_observing_options(&command, compiler);
-    wr_command_add_all(&command, job->options, job->option_count);
+    add_user_options(&command, job);
     WR_COMMAND_ADD(&command, source.text);
     return wr_host_compiler_run(scratch, &command, object, FAILURE);
 }

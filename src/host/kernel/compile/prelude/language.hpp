@@ -66,12 +66,8 @@ void *memset(void *dst, int value, size_t size) noexcept;
 clock_t clock() noexcept;
 }
 
-#ifdef NDEBUG
-#define assert(...) ((void)0)
-#else
 #define assert(...)                                                                                \
     ((__VA_ARGS__) ? (void)0 : __weir_fault(#__VA_ARGS__, __FILE__, __LINE__, __func__))
-#endif
 #define __trap() __weir_fault(nullptr, __FILE__, __LINE__, __func__)
 #define __brkpt() __trap()
 #define __builtin_trap() __trap()
