@@ -167,3 +167,27 @@ void wr_job_free(wr_compile_job *job)
     free((void *)job->directory);
     *job = (wr_compile_job){0};
 }
+
+bool wr_option_is_macro(const char *option)
+{
+    return wr_starts_with(option, "-D") || wr_starts_with(option, "-U");
+}
+
+static void write_macro(FILE *out, const char *option)
+{
+    const char *macro = option + 2, *equals = strchr(macro, '=');
+
+    fprintf(out, "#undef %.*s\n", (int)strcspn(macro, "=("), macro);
+    if (option[1] == 'D' && equals != NULL)
+        fprintf(out, "#define %.*s %s\n\n", (int)(equals - macro), macro, equals + 1);
+    else if (option[1] == 'D')
+        fprintf(out, "#define %s 1\n", macro);
+}
+
+void wr_job_write_macros(const wr_compile_job *job, FILE *out)
+{
+    for (size_t i = 0; i < job->option_count; i++)
+        if (wr_option_is_macro(job->options[i]))
+            write_macro(out, job->options[i]);
+    fputs("#ifdef NDEBUG\n#undef assert\n#define assert(...) ((void)0)\n#endif\n", out);
+}

@@ -106,33 +106,12 @@ static void add_header(inputs *in, const char *name, const char *text)
     add_string(&in->headers, text);
 }
 
-static bool is_macro_option(const char *option)
-{
-    return wr_starts_with(option, "-D") || wr_starts_with(option, "-U");
-}
-
-/* -D and -U become lines after the prelude. That applies them in order, as a C compiler does, and
- * keeps a macro such as -DT=float out of the vendor's built-in header. */
-static void write_macro(FILE *out, const char *option)
-{
-    const char *macro = option + 2, *equals = strchr(macro, '=');
-
-    fprintf(out, "#undef %.*s\n", (int)strcspn(macro, "=("), macro);
-    if (option[1] == 'D' && equals != NULL)
-        fprintf(out, "#define %.*s %s\n\n", (int)(equals - macro), macro, equals + 1);
-    else if (option[1] == 'D')
-        fprintf(out, "#define %s 1\n", macro);
-}
-
 static weir_status add_macros(inputs *in, const wr_compile_job *job)
 {
     wr_text macros;
 
     WR_TRY(wr_text_open(&macros));
-    for (size_t i = 0; i < job->option_count; i++)
-        if (is_macro_option(job->options[i]))
-            write_macro(macros.out, job->options[i]);
-    fputs("#ifdef NDEBUG\n#undef assert\n#define assert(...) ((void)0)\n#endif\n", macros.out);
+    wr_job_write_macros(job, macros.out);
     WR_TRY(wr_text_close(&macros));
     add_header(in, "weir-options.h", macros.data);
     free(macros.data);
@@ -219,7 +198,7 @@ static weir_status gather(inputs *in, const wr_rtc_plan *plan, const wr_compile_
 {
     add_flags(&in->options, plan->flags);
     for (size_t i = 0; i < job->option_count; i++)
-        if (!is_macro_option(job->options[i]))
+        if (!wr_option_is_macro(job->options[i]))
             add_string(&in->options, job->options[i]);
     add_flags(&in->options, plan->late_flags);
 
