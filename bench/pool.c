@@ -19,7 +19,7 @@ struct churn {
 };
 
 static size_t sizes[SIZES];
-static size_t places[65536];
+static uint16_t places[65536];
 
 static void pick_sizes_and_places(void)
 {
@@ -28,7 +28,7 @@ static void pick_sizes_and_places(void)
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         sizes[i] = test_random_size(&random, 256, MIB);
     for (size_t i = 0; i < COUNT_OF(places); i++)
-        places[i] = test_random_below(&random, MANY_LIVE);
+        places[i] = (uint16_t)test_random_below(&random, MANY_LIVE);
 }
 
 static void **next_place(struct churn *churn, size_t *size)

@@ -23,7 +23,7 @@ static void release_freed(wr_device *device)
     wr_error_unmute();
 }
 
-weir_status wr_alloc_raw(wr_device *device, weir_memory kind, size_t size, void **ptr)
+static weir_status alloc_reclaiming(wr_device *device, weir_memory kind, size_t size, void **ptr)
 {
     weir_status status = wr_active->memory_alloc(device->index, kind, size, ptr);
 
@@ -34,6 +34,20 @@ weir_status wr_alloc_raw(wr_device *device, weir_memory kind, size_t size, void 
             break;
         WR_TRY(wr_pools_reclaim(device, kind, thorough));
         status = wr_active->memory_alloc(device->index, kind, size, ptr);
+    }
+    return status;
+}
+
+weir_status wr_alloc_raw(wr_device *device, weir_memory kind, size_t size, void **ptr)
+{
+    weir_status status = WEIR_OK;
+
+    for (int left = WR_ROOM_ATTEMPTS; left > 0; left--) {
+        uint64_t moves = wr_slabs_moves();
+
+        status = alloc_reclaiming(device, kind, size, ptr);
+        if (status != WEIR_ERR_OUT_OF_MEMORY || !wr_slabs_moved_since(moves))
+            break;
     }
     if (status == WEIR_ERR_OUT_OF_MEMORY)
         wr_error_prefix("no room for %zu bytes of %s memory on device %d", size,

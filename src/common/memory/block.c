@@ -4,16 +4,35 @@
 
 enum { QUICK_LOOKS = 4 };
 
-/* Four bins for each power of two, counted in units that make a tier's sizes fit 64 bins. */
+/* Bins count in units that make a tier's sizes fit 64 of them. */
+static const unsigned unit_shift[WR_TIERS] = {8, 12, 15, 20};
+
+unsigned wr_tier_shift(wr_tier tier)
+{
+    return unit_shift[tier == WR_TIER_LARGE ? WR_TIER_MEDIUM : tier];
+}
+
+/* A bin for each size below 16 units, then eight for each power of two: each 2^step units wide. */
+static inline unsigned step_of(size_t units)
+{
+    return 60 - (unsigned)__builtin_clzll(units | 8);
+}
+
 static inline unsigned bin_of(wr_tier tier, size_t size)
 {
-    static const unsigned unit_shift[WR_TIERS] = {8, 12, 20};
     size_t units = size >> unit_shift[tier];
+    unsigned step = step_of(units);
 
-    if (units < 8)
-        return (unsigned)units;
-    unsigned power = 63 - (unsigned)__builtin_clzll(units);
-    return (unsigned)wr_min(4 * (power - 1) + (units >> (power - 2) & 3), WR_BINS - 1);
+    return (unsigned)wr_min(8 * step + (units >> step), WR_BINS - 1);
+}
+
+/* Adds at most an eighth. A large block is too costly to round, and rare enough to be cut to fit.
+ */
+static inline size_t rounded_size(wr_tier tier, size_t size)
+{
+    if (tier == WR_TIER_LARGE)
+        return size;
+    return wr_round_up(size, (size_t)1 << (unit_shift[tier] + step_of(size >> unit_shift[tier])));
 }
 
 static inline void enter_bin(wr_block *block)
@@ -57,6 +76,9 @@ static inline void keep_spare(wr_pool *pool, wr_block *node)
 /* `block` takes over the bytes of a neighbour. Neither is in a cache. */
 static inline void swallow(wr_pool *pool, wr_block *block, wr_block *neighbour)
 {
+    wr_slab *slab = block->slab;
+
+    wr_slab_map_put(slab->map, wr_max(block->offset, neighbour->offset) >> slab->shift, NULL, 0);
     block->size += neighbour->size;
     if (neighbour == block->before) {
         block->offset = neighbour->offset;
@@ -70,25 +92,49 @@ static inline void swallow(wr_pool *pool, wr_block *block, wr_block *neighbour)
     keep_spare(pool, neighbour);
 }
 
+/* `block` has its cache and ticket, and is in no bin. */
+static inline void merge_neighbours(wr_pool *pool, wr_block *block)
+{
+    for (int side = 0; side < 2; side++) {
+        wr_block *next;
+
+        while ((next = side ? block->after : block->before) != NULL &&
+               next->cache == block->cache && next->ticket == block->ticket) {
+            leave_cache(next);
+            swallow(pool, block, next);
+        }
+    }
+}
+
 static inline void enter_cache(wr_pool *pool, wr_block *block, wr_pool_cache *cache,
                                uint64_t ticket)
 {
-    wr_block *neighbours[] = {block->before, block->after};
-
-    for (size_t i = 0; i < WR_COUNT(neighbours); i++) {
-        if (neighbours[i] && neighbours[i]->cache == cache && neighbours[i]->ticket == ticket) {
-            leave_cache(neighbours[i]);
-            swallow(pool, block, neighbours[i]);
-        }
-    }
     block->cache = cache;
     block->ticket = ticket;
+    block->loose = cache->stream != NULL;
+    if (!block->loose)
+        merge_neighbours(pool, block);
     enter_bin(block);
-    if (cache->stream == NULL)
+    if (!block->loose)
         return;
     wr_list_append(&cache->waiting, &block->in_cache);
     if (wr_list_empty(&cache->in_busy))
         wr_list_append(&pool->busy, &cache->in_busy);
+}
+
+/* The loose blocks are the newest, so each is visited once in its life. */
+static void merge_loose(wr_pool *pool, wr_pool_cache *cache)
+{
+    for (wr_list *node = cache->waiting.previous; node != &cache->waiting; node = node->previous) {
+        wr_block *block = WR_CONTAINER(node, wr_block, in_cache);
+
+        if (!block->loose)
+            return;
+        block->loose = false;
+        leave_bin(block);
+        merge_neighbours(pool, block);
+        enter_bin(block);
+    }
 }
 
 void wr_cache_init(wr_pool_cache *cache, wr_pool *pool, wr_stream *stream)
@@ -116,17 +162,18 @@ void wr_block_give(wr_pool *pool, wr_block *block, wr_pool_cache *cache, uint64_
     wr_slab *slab = block->slab;
 
     if (slab->map != NULL)
-        wr_slab_map_put(slab->map, block->offset >> slab->shift, NULL, 0);
+        wr_slab_map_put(slab->map, block->offset >> slab->shift, block, 0);
     block->serial = pool->frees++;
     enter_cache(pool, block, cache, ticket);
-    if (cache->stream != NULL)
+    /* A stream cannot reuse its own pinned blocks, so they gain nothing by staying with it. */
+    if (cache->stream != NULL && pool->kind == WEIR_MEMORY_PINNED)
         wr_blocks_retire(pool, cache, false);
 }
 
-void *wr_block_carve(wr_pool *pool, wr_block *block, size_t size)
+static inline void *carve(wr_pool *pool, wr_block *block, size_t size, size_t rounded)
 {
     wr_slab *slab = block->slab;
-    size_t taken = wr_round_up(size, (size_t)1 << slab->shift);
+    size_t taken = wr_round_up(rounded, (size_t)1 << slab->shift);
     wr_block *live = block;
 
     if (taken >= block->size) {
@@ -155,6 +202,11 @@ void *wr_block_carve(wr_pool *pool, wr_block *block, size_t size)
     pool->used += size;
     pool->peak_used = wr_max(pool->peak_used, pool->used);
     return slab->base + live->offset;
+}
+
+void *wr_block_carve(wr_pool *pool, wr_block *block, size_t size)
+{
+    return carve(pool, block, size, rounded_size(block->slab->tier, size));
 }
 
 /* A live block pins its slab. So it must fill half of it, unless the slab is too small a part of
@@ -240,29 +292,45 @@ static wr_block *search_runs(wr_pool *pool, wr_pool_cache *own, wr_tier tier, si
     return NULL;
 }
 
+/* Cutting up the stream's whole blocks would leave it short of their sizes a moment later. */
+static inline bool is_better(const wr_block *mine, const wr_block *clean, size_t size)
+{
+    return mine->size == size || (mine->slab->tier == WR_TIER_LARGE && mine->size <= clean->size);
+}
+
 static inline wr_block *search_tier(wr_pool *pool, wr_pool_cache *own, wr_tier tier, size_t size,
                                     wr_effort effort)
 {
+    if (own != NULL && effort != WR_EFFORT_QUICK)
+        merge_loose(pool, own);
+
     wr_block *mine = own != NULL ? search_bins(own, tier, size, effort) : NULL;
-
-    if (mine != NULL && tier != WR_TIER_LARGE)
-        return mine;
-
     wr_block *clean = search_bins(&pool->clean, tier, size, effort);
     if (mine != NULL || clean != NULL)
-        return clean == NULL || (mine != NULL && mine->size <= clean->size) ? mine : clean;
+        return clean == NULL || (mine != NULL && is_better(mine, clean, size)) ? mine : clean;
     return own != NULL && effort != WR_EFFORT_QUICK ? search_runs(pool, own, tier, size, effort)
                                                     : NULL;
 }
 
-wr_block *wr_blocks_find(wr_pool *pool, wr_pool_cache *own, wr_tier tier, size_t size,
-                         wr_effort effort)
+static void *take_by_search(wr_pool *pool, wr_pool_cache *own, wr_tier tier, size_t size,
+                            wr_effort effort)
 {
-    wr_block *block = search_tier(pool, own, tier, size, effort);
+    size_t rounded = effort == WR_EFFORT_DESPERATE ? size : rounded_size(tier, size);
+    wr_block *block = search_tier(pool, own, tier, rounded, effort);
 
     for (int other = 0; !block && effort == WR_EFFORT_DESPERATE && other < WR_TIERS; other++)
         block = search_tier(pool, own, (wr_tier)other, size, effort);
-    return block;
+    return block != NULL ? carve(pool, block, size, rounded) : NULL;
+}
+
+void *wr_blocks_take(wr_pool *pool, wr_pool_cache *own, wr_tier tier, size_t size, wr_effort effort)
+{
+    size_t rounded = rounded_size(tier, size);
+    wr_block *block = own != NULL ? own->bins[tier][bin_of(tier, rounded)] : NULL;
+
+    if (WR_LIKELY(block != NULL && block->size == rounded && tier != WR_TIER_LARGE))
+        return carve(pool, block, size, rounded);
+    return take_by_search(pool, own, tier, size, effort);
 }
 
 bool wr_slab_detach(wr_pool *pool, wr_slab *slab)

@@ -4,6 +4,9 @@
  * A free block is in one cache. The pool's `clean` cache holds those that anyone may use. A
  * stream's cache holds those freed on it, each with a ticket, until that ticket is reached.
  * Neighbours merge only when cache and ticket agree, so no byte waits for work that never used it.
+ *
+ * All but large sizes are rounded up to a bin's own size, and a stream's blocks merge only when
+ * a search has failed. So a stream mostly gets back, whole, a block that it freed a moment ago.
  */
 #ifndef WR_MEMORY_BLOCK_H
 #define WR_MEMORY_BLOCK_H
@@ -12,7 +15,13 @@
 #include "common/stream/stream.h"
 
 /* Each tier has slabs of its own, so that small blocks do not pin large slabs. */
-typedef enum wr_tier { WR_TIER_SMALL, WR_TIER_MEDIUM, WR_TIER_LARGE, WR_TIERS } wr_tier;
+typedef enum wr_tier {
+    WR_TIER_TINY,
+    WR_TIER_SMALL,
+    WR_TIER_MEDIUM,
+    WR_TIER_LARGE,
+    WR_TIERS
+} wr_tier;
 
 enum { WR_BINS = 64 };
 
@@ -35,6 +44,7 @@ typedef struct wr_block {
     uint64_t ticket;
     struct wr_block *next_in_bin, **link_in_bin;
     unsigned bin;
+    bool loose;       /* freed on a stream, and not yet merged with its neighbours */
     wr_list in_cache; /* in a stream's cache, oldest first */
     uint64_t serial;  /* of the free */
 } wr_block;
@@ -53,7 +63,7 @@ typedef struct wr_pool {
     wr_device *device;
     weir_memory kind;
     size_t used, peak_used, reserved, peak_reserved, limit;
-    uint64_t frees;
+    uint64_t frees, frees_at_last_miss;
     wr_block *spares; /* unused nodes, linked by `after` */
     wr_list slabs;
     wr_list busy; /* the streams' caches that may hold blocks */
@@ -62,6 +72,9 @@ typedef struct wr_pool {
 
 void wr_cache_init(wr_pool_cache *cache, wr_pool *pool, wr_stream *stream);
 
+/* The least unit that a tier's slabs are cut into, as a power of two. */
+unsigned wr_tier_shift(wr_tier tier);
+
 /* How hard wr_blocks_find looks. */
 typedef enum wr_effort {
     WR_EFFORT_QUICK,
@@ -69,9 +82,10 @@ typedef enum wr_effort {
     WR_EFFORT_DESPERATE /* also takes any slab, however unsuitable */
 } wr_effort;
 
-/* A free block of at least `size` bytes from `own`, which may be NULL, or from `clean`. */
-wr_block *wr_blocks_find(wr_pool *pool, wr_pool_cache *own, wr_tier tier, size_t size,
-                         wr_effort effort);
+/* Makes `size` bytes live from a free block in `own`, which may be NULL, or in `clean`. NULL if
+ * there is none. The pool must have a spare node. */
+void *wr_blocks_take(wr_pool *pool, wr_pool_cache *own, wr_tier tier, size_t size,
+                     wr_effort effort);
 /* Makes the front of a free block live. The pool must have a spare node. */
 void *wr_block_carve(wr_pool *pool, wr_block *block, size_t size);
 /* Frees a live block, or a new slab's only one, into `cache`. */

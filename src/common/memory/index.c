@@ -28,6 +28,12 @@ static struct {
     node_link root;
 } tree;
 
+/* A shortcut for ranges of a chunk or more, such as slabs, so that a look-up need not descend: for
+ * each chunk of addresses, the node that last held its final byte. A stale one fails the range
+ * check. */
+enum { CHUNK_SHIFT = 21, SHORTCUTS = 1 << 16 };
+static node_link shortcuts[SHORTCUTS];
+
 static pthread_mutex_t writer = PTHREAD_MUTEX_INITIALIZER;
 static node *unused; /* linked by `above` */
 
@@ -64,6 +70,27 @@ static inline node *search(uintptr_t first, uintptr_t last, uint64_t version)
     return NULL;
 }
 
+static void add_shortcuts(node *entry)
+{
+    uintptr_t first = LOAD(entry->base) >> CHUNK_SHIFT;
+    uintptr_t end = (LOAD(entry->base) + LOAD(entry->size)) >> CHUNK_SHIFT;
+
+    for (uintptr_t chunk = first; chunk < end && chunk - first < SHORTCUTS; chunk++)
+        STORE(shortcuts[chunk % SHORTCUTS], entry);
+}
+
+/* Such a range holds the end of the address's own chunk, or else that of the chunk before. */
+static inline node *search_shortcuts(uintptr_t address)
+{
+    for (uintptr_t back = 0; back < 2; back++) {
+        node *entry = LOAD(shortcuts[((address >> CHUNK_SHIFT) - back) % SHORTCUTS]);
+
+        if (entry != NULL && address - LOAD(entry->base) < LOAD(entry->size))
+            return entry;
+    }
+    return NULL;
+}
+
 static inline void narrow_to_block(wr_extent *extent, wr_slab_map *map, uintptr_t address)
 {
     size_t start = 0;
@@ -85,8 +112,10 @@ bool wr_index_find(const void *ptr, wr_extent *extent, wr_slab_map **map)
 
     for (unsigned round = 0;; wr_backoff(&round)) {
         uint64_t version = LOAD(tree.version) & ~(uint64_t)1;
-        node *entry = search(address, address, version);
+        node *entry = search_shortcuts(address);
 
+        if (entry == NULL)
+            entry = search(address, address, version);
         if (entry != NULL) {
             read_range(entry, extent);
             *map = LOAD(entry->map);
@@ -177,6 +206,7 @@ static weir_status insert_locked(const wr_extent *range, wr_slab_map *map)
     STORE(entry->origin, range->origin);
     STORE(entry->map, map);
     link_node(entry);
+    add_shortcuts(entry);
     atomic_fetch_add(&tree.version, 1);
     return WEIR_OK;
 }
@@ -205,6 +235,7 @@ bool wr_index_erase(const void *base, wr_origin origin, wr_extent *erased)
         read_range(entry, erased);
         atomic_fetch_add(&tree.version, 1);
         unlink_node(entry);
+        STORE(entry->size, 0); /* for the shortcuts that lead here */
         STORE(entry->above, unused);
         unused = entry;
         atomic_fetch_add(&tree.version, 1);

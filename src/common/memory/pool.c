@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define TINY_BLOCK (32 * WR_KIB)
 #define SMALL_BLOCK (256 * WR_KIB)
 #define SMALL_SLAB (2 * WR_MIB) /* a GPU's page */
 #define MEDIUM_BLOCK (4 * WR_MIB)
@@ -14,6 +15,9 @@
 #define LEAST_LARGE_SLAB (16 * WR_MIB)
 /* Before it grows past its peak use by more than a fifth and this, a pool releases idle slabs. */
 #define CACHED_BYTES (32 * WR_MIB)
+
+/* A pool whose quick search misses twice within this many frees is cramped. */
+enum { FREES_BETWEEN_MISSES = 64 };
 
 typedef struct request {
     wr_pool *pool;
@@ -122,9 +126,7 @@ static inline weir_status search(request *wanted, wr_effort effort)
     wr_pool *pool = wanted->pool;
 
     WR_TRY(lock_with_spare(pool));
-    wr_block *block = wr_blocks_find(pool, wanted->own, wanted->tier, wanted->size, effort);
-    if (block != NULL)
-        wanted->ptr = wr_block_carve(pool, block, wanted->size);
+    wanted->ptr = wr_blocks_take(pool, wanted->own, wanted->tier, wanted->size, effort);
     wr_spin_unlock(&pool->lock);
     return WEIR_OK;
 }
@@ -132,7 +134,7 @@ static inline weir_status search(request *wanted, wr_effort effort)
 static size_t usual_slab_size(const request *wanted)
 {
     if (wanted->tier != WR_TIER_LARGE)
-        return wanted->tier == WR_TIER_SMALL ? SMALL_SLAB : MEDIUM_SLAB;
+        return wanted->tier == WR_TIER_MEDIUM ? MEDIUM_SLAB : SMALL_SLAB;
     /* Room for a whole number of such blocks, since sizes tend to repeat. */
     size_t block = wr_round_up(wanted->size, 64 * WR_KIB);
     return wr_round_up((LEAST_LARGE_SLAB + block - 1) / block * block, SMALL_SLAB);
@@ -154,7 +156,7 @@ static size_t reserve(const request *wanted, size_t most)
 }
 
 /* Running out of memory here leaves the request unmet, and is no failure yet. */
-static weir_status grow(request *wanted, size_t most)
+static weir_status add_slab(request *wanted, size_t most)
 {
     wr_pool *pool = wanted->pool;
     size_t size = reserve(wanted, most);
@@ -178,6 +180,14 @@ static weir_status grow(request *wanted, size_t most)
     return status == WEIR_ERR_OUT_OF_MEMORY ? WEIR_OK : status;
 }
 
+static weir_status grow(request *wanted, size_t most)
+{
+    wr_slabs_begin_move();
+    weir_status status = add_slab(wanted, most);
+    wr_slabs_end_move(wanted->ptr != NULL);
+    return status;
+}
+
 /* What the pool may keep besides a new slab of `size` bytes. */
 static size_t worth_keeping(const request *wanted, size_t size)
 {
@@ -189,10 +199,32 @@ static size_t worth_keeping(const request *wanted, size_t size)
     return peak + peak / 5 + CACHED_BYTES - size;
 }
 
+/* A stream that keeps merging and cutting up the same few bytes is much faster with room for a
+ * block of each size that it uses. */
+static bool deserves_room(const request *wanted, size_t slab_size)
+{
+    wr_pool *pool = wanted->pool;
+
+    if (wanted->own == NULL || wanted->tier == WR_TIER_LARGE)
+        return false;
+    wr_spin_lock(&pool->lock);
+    bool cramped = pool->frees - pool->frees_at_last_miss < FREES_BETWEEN_MISSES &&
+                   pool->frees > FREES_BETWEEN_MISSES && wanted->own->filled[wanted->tier] != 0;
+    bool affordable =
+        pool->reserved + slab_size <= pool->peak_used + pool->peak_used / 8 + CACHED_BYTES;
+    pool->frees_at_last_miss = pool->frees;
+    wr_spin_unlock(&pool->lock);
+    return cramped && affordable;
+}
+
 static weir_status take_without_waiting(request *wanted)
 {
     size_t slab_size = usual_slab_size(wanted);
 
+    if (deserves_room(wanted, slab_size))
+        WR_TRY(grow(wanted, slab_size));
+    if (wanted->ptr != NULL)
+        return WEIR_OK;
     WR_TRY(wr_pool_poll(wanted->pool));
     WR_TRY(search(wanted, WR_EFFORT_THOROUGH));
     if (wanted->ptr != NULL)
@@ -227,29 +259,45 @@ static weir_status refuse(const request *wanted)
     return WEIR_ERR_OUT_OF_MEMORY;
 }
 
-static weir_status take_slowly(request *wanted)
+static bool is_within_limit(const request *wanted)
 {
     wr_pool *pool = wanted->pool;
 
-    WR_TRY(take_without_waiting(wanted));
-    if (wanted->ptr != NULL)
-        return WEIR_OK;
-
     wr_spin_lock(&pool->lock);
-    bool within_limit = pool->used + wanted->size <= wr_min(wanted->limit, pool->limit);
+    bool within = pool->used + wanted->size <= wr_min(wanted->limit, pool->limit);
+    wr_spin_unlock(&pool->lock);
+    return within;
+}
+
+/* Memory has run out. Wait for the pool's own blocks one by one, and then for all others. */
+static weir_status take_by_waiting(request *wanted)
+{
+    wr_pool *pool = wanted->pool;
+
+    if (!wr_pools_could_fit(pool->device, pool->kind, wanted->size))
+        return WEIR_OK;
+    wr_spin_lock(&pool->lock);
     uint64_t before = pool->frees;
     wr_spin_unlock(&pool->lock);
-    if (!within_limit || !wr_pools_could_fit(pool->device, pool->kind, wanted->size))
-        return refuse(wanted);
-
-    /* Memory has run out. Wait for the pool's own blocks one by one, and then for all others. */
     for (bool progressed = true; progressed && wanted->ptr == NULL;) {
         WR_TRY(take_after_reclaiming(wanted, false));
         if (wanted->ptr == NULL)
             WR_TRY(wr_pool_await(pool, before, &progressed));
     }
-    if (wanted->ptr == NULL)
-        WR_TRY(take_after_reclaiming(wanted, true));
+    return wanted->ptr != NULL ? WEIR_OK : take_after_reclaiming(wanted, true);
+}
+
+WR_COLD static weir_status take_slowly(request *wanted)
+{
+    uint64_t moves = wr_slabs_moves();
+
+    WR_TRY(take_without_waiting(wanted));
+    for (int left = WR_ROOM_ATTEMPTS; !wanted->ptr && left > 0 && is_within_limit(wanted); left--) {
+        WR_TRY(take_by_waiting(wanted));
+        if (wanted->ptr != NULL || !wr_slabs_moved_since(moves))
+            break;
+        moves = wr_slabs_moves();
+    }
     return wanted->ptr != NULL ? WEIR_OK : refuse(wanted);
 }
 
@@ -257,9 +305,7 @@ weir_status wr_pool_take(wr_pool *pool, wr_stream *stream, size_t size, size_t l
 {
     request wanted = {.pool = pool, .size = size, .limit = limit};
 
-    wanted.tier = size <= SMALL_BLOCK ? WR_TIER_SMALL : WR_TIER_MEDIUM;
-    if (size > MEDIUM_BLOCK)
-        wanted.tier = WR_TIER_LARGE;
+    wanted.tier = (wr_tier)((size > TINY_BLOCK) + (size > SMALL_BLOCK) + (size > MEDIUM_BLOCK));
     /* Made now in any case, so that a free on this stream needs no memory. */
     WR_TRY(cache_of(pool, stream, &wanted.own));
     if (pool->kind == WEIR_MEMORY_PINNED)
@@ -288,10 +334,12 @@ weir_status wr_pool_give(wr_slab_map *map, const void *ptr, wr_stream *stream, u
         WR_TRY(cache_of(pool, stream, &cache));
     wr_spin_lock(&pool->lock);
     size_t granule = wr_slab_map_granule(map, ptr);
+    size_t requested =
+        atomic_load_explicit(&map->granules[granule].requested, memory_order_relaxed);
     wr_block *block = atomic_load(&map->pool) == pool ? map->granules[granule].block : NULL;
-    bool live = block != NULL && block->slab->base + block->offset == ptr;
+    bool live = block != NULL && block->cache == NULL && block->slab->base + block->offset == ptr;
     if (live) {
-        pool->used -= atomic_load_explicit(&map->granules[granule].requested, memory_order_relaxed);
+        pool->used -= requested;
         wr_block_give(pool, block, cache, ticket);
     }
     wr_spin_unlock(&pool->lock);

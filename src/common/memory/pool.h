@@ -50,6 +50,16 @@ weir_status wr_slab_wrap(void *base, size_t size, weir_memory kind, wr_slab **sl
 void wr_slab_unwrap(wr_slab *slab);
 void wr_slab_destroy(wr_pool *pool, wr_slab *slab);
 
+/* A slab on its way from or to the vendor is memory that nobody can have. So an allocation that
+ * finds no room while other threads move slabs tries again, up to this many times. */
+enum { WR_ROOM_ATTEMPTS = 64 };
+
+void wr_slabs_begin_move(void);
+void wr_slabs_end_move(bool made);
+uint64_t wr_slabs_moves(void);
+/* Whether a move has been made since wr_slabs_moves gave `moves`. It waits for those under way. */
+bool wr_slabs_moved_since(uint64_t moves);
+
 /* reclaim.c */
 /* Moves the blocks whose work is done to `clean`. It does not wait. */
 weir_status wr_pool_poll(wr_pool *pool);

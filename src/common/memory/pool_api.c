@@ -84,8 +84,12 @@ static weir_status run_free(wr_op *op, wr_stream *stream)
 
 weir_status wr_free_async(wr_stream *stream, void *ptr)
 {
-    free_op work = {.op = {.kind = WR_OP_FREE, .run = run_free}};
+    free_op work; /* clearing all of it would be a tenth of the call's time */
 
+    work.op.kind = WR_OP_FREE;
+    work.op.run = run_free;
+    work.op.route = NULL;
+    work.op.completes = work.op.reads_now = false;
     if (ptr == NULL)
         return WEIR_OK;
     if (WR_UNLIKELY(!wr_index_find(ptr, &work.op.memory, &work.map)))

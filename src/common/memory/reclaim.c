@@ -96,13 +96,17 @@ weir_status wr_pool_trim(wr_pool *pool, size_t keep, bool may_wait)
         return WEIR_OK;
 
     wr_list_init(&detached);
+    wr_slabs_begin_move();
     wr_spin_lock(&pool->lock);
     WR_LIST_EACH (node, &pool->slabs)
         if (pool->reserved > keep && wr_slab_detach(pool, WR_CONTAINER(node, wr_slab, in_pool)))
             wr_list_append(&detached, node);
     wr_spin_unlock(&pool->lock);
+
+    bool any = !wr_list_empty(&detached);
     WR_LIST_EACH (node, &detached)
         wr_slab_destroy(pool, WR_CONTAINER(node, wr_slab, in_pool));
+    wr_slabs_end_move(any);
     return WEIR_OK;
 }
 

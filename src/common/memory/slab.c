@@ -8,6 +8,44 @@
 static wr_spin maps_lock;
 static wr_slab_map *unused_maps;
 
+/* Over all pools, since they compete for memory. */
+static atomic_uint moves_under_way;
+static _Atomic(uint64_t) moves_made;
+
+void wr_slabs_begin_move(void)
+{
+    atomic_fetch_add(&moves_under_way, 1);
+}
+
+void wr_slabs_end_move(bool made)
+{
+    atomic_fetch_add(&moves_made, made);
+    atomic_fetch_sub(&moves_under_way, 1);
+}
+
+uint64_t wr_slabs_moves(void)
+{
+    return atomic_load(&moves_made);
+}
+
+bool wr_slabs_moved_since(uint64_t moves)
+{
+    for (unsigned round = 0; atomic_load(&moves_under_way) > 0 && wr_slabs_moves() == moves;)
+        wr_backoff(&round);
+    return wr_slabs_moves() != moves;
+}
+
+/* The heap puts blocks this large at one offset in their pages, where the maps' first lines would
+ * all compete for a few places in the CPU's caches. */
+static wr_slab_map *make_map(void)
+{
+    static atomic_uint made;
+    size_t offset = (size_t)(atomic_fetch_add(&made, 1) % 64) * WR_CACHE_LINE;
+    char *memory = calloc(1, offset + sizeof(wr_slab_map));
+
+    return memory != NULL ? (wr_slab_map *)(void *)(memory + offset) : NULL;
+}
+
 static wr_slab_map *take_map(void)
 {
     wr_spin_lock(&maps_lock);
@@ -15,7 +53,7 @@ static wr_slab_map *take_map(void)
     if (map != NULL)
         unused_maps = map->next_unused;
     wr_spin_unlock(&maps_lock);
-    return map != NULL ? map : calloc(1, sizeof(*map));
+    return map != NULL ? map : make_map();
 }
 
 static void give_map(wr_slab_map *map)
@@ -49,7 +87,7 @@ void wr_slab_unwrap(wr_slab *slab)
 {
     for (wr_block *block = slab->first, *after = NULL; block != NULL; block = after) {
         after = block->after;
-        if (slab->map != NULL && block->cache == NULL)
+        if (slab->map != NULL)
             wr_slab_map_put(slab->map, block->offset >> slab->shift, NULL, 0);
         free(block);
     }
@@ -69,7 +107,7 @@ static weir_status fill_slab(wr_pool *pool, wr_slab *slab)
 {
     void *base = NULL;
 
-    slab->shift = (unsigned)__builtin_ctz(WR_ALIGNMENT);
+    slab->shift = wr_tier_shift(slab->tier);
     while ((slab->size - 1) >> slab->shift >= WR_SLAB_GRANULES)
         slab->shift++;
     slab->map = take_map();

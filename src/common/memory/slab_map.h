@@ -1,4 +1,5 @@
-/* Where a slab's live blocks start, readable without a lock.
+/* Where a slab's blocks start, readable without a lock. Every live block is there, and a freed one
+ * stays, with size 0, until it merges into the one before it.
  *
  * A reader finds the nearest start at or below an address. For an address in a live block that
  * answer cannot change, whatever happens to the slab's other blocks. Maps are reused but never
@@ -21,7 +22,7 @@ typedef struct wr_slab_map {
     _Atomic(uint64_t) starts[WR_SLAB_WORDS];
     struct {
         _Atomic(size_t) requested;
-        struct wr_block *block; /* NULL unless live; under the pool's lock */
+        struct wr_block *block; /* NULL unless one starts here; under the pool's lock */
     } granules[WR_SLAB_GRANULES];
 } wr_slab_map;
 
@@ -47,9 +48,12 @@ static inline void wr_slab_map_put(wr_slab_map *map, size_t granule, struct wr_b
                                    size_t requested)
 {
     size_t word = granule / 64;
+    bool had_start = map->granules[granule].block != NULL;
 
     map->granules[granule].block = block;
     atomic_store_explicit(&map->granules[granule].requested, requested, memory_order_release);
+    if (had_start == (block != NULL))
+        return;
     uint64_t starts = wr_bit_put(&map->starts[word], granule, block != NULL);
     (void)wr_bit_put(&map->summary[word / 64], word, starts != 0);
 }
@@ -72,8 +76,16 @@ static inline bool wr_slab_map_find(wr_slab_map *map, size_t offset, size_t *sta
 {
     unsigned shift = atomic_load_explicit(&map->shift, memory_order_acquire);
     size_t granule = (offset >> shift) % WR_SLAB_GRANULES;
-    size_t after = wr_bits_below(map->starts, granule / 64, granule + 1);
 
+    /* A block's own start, as in a free, spares the bitmap's cache misses. */
+    if (granule << shift == offset) {
+        *start = offset;
+        *size = atomic_load_explicit(&map->granules[granule].requested, memory_order_acquire);
+        if (*size > 0)
+            return true;
+    }
+
+    size_t after = wr_bits_below(map->starts, granule / 64, granule + 1);
     if (after == 0) {
         size_t words = wr_bits_below(map->summary, 0, granule / 64);
         after = words > 0 ? wr_bits_below(map->starts, words - 1, words * 64) : 0;
