@@ -145,7 +145,7 @@ TEST(context, questions_create_none_and_work_only_the_primary_one_needed, NEEDS_
 
     ASSERT_OK(weir_device_count(&number));
     ASSERT_OK(weir_device_get(&number));
-    ASSERT_OK(weir_pointer_query(&info, &info));
+    ASSERT_OK(weir_pointer_query(&calls, &info));
     for (int device = 0; device <= last; device++) {
         for (weir_device_attr attr = 0; attr <= WEIR_DEVICE_MAX_GRID_Z; attr++)
             ASSERT_OK(weir_device_get_attr(device, attr, &value));

@@ -43,7 +43,7 @@ static void make_first_call(int index, void *data)
         ASSERT_OK(weir_upload_async("text", 4, shared->stream, &ptr));
         break;
     case 7:
-        ASSERT_OK(weir_pointer_query(&info, &info));
+        ASSERT_OK(weir_pointer_query(&index, &info));
         break;
     case 8:
         ASSERT_OK(weir_device_memory(0, &size, &size));
