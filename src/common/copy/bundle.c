@@ -91,7 +91,7 @@ static weir_status renew(wr_bundle *bundle, wr_entries *list, size_t entry_bytes
     size_t capacity = wr_max(1, wr_min(list->expected, LIST_ENTRIES));
     wr_error_mute();
     bundle->uses_lists =
-        wr_staging_take(bundle->stream, capacity * entry_bytes, true, &memory) == WEIR_OK;
+        wr_staging_take(bundle->stream, capacity * entry_bytes, false, &memory) == WEIR_OK;
     wr_error_unmute();
     if (bundle->uses_lists) {
         list->memory = memory;

@@ -16,34 +16,35 @@ static struct {
     pthread_cond_t wake;
     atomic_uint sleepers;
     atomic_bool stopping;
+    /* Idle threads poll this, so it has a different cache line from the queue. */
+    atomic_bool has_work;
+} crew = {.sleep_lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
 
-    /* Idle threads poll this, so it changes only when the queue becomes empty or stops being so. */
-    _Alignas(WR_CACHE_LINE) atomic_bool has_work;
-    _Alignas(WR_CACHE_LINE) wr_spin queue_lock;
-    wr_list queue;
-} crew = {.sleep_lock = PTHREAD_MUTEX_INITIALIZER,
-          .wake = PTHREAD_COND_INITIALIZER,
-          .queue = {&crew.queue, &crew.queue}};
+/* The tasks that have shares left. */
+static struct {
+    _Alignas(WR_CACHE_LINE) wr_spin lock;
+    wr_list tasks;
+} queue = {.tasks = {&queue.tasks, &queue.tasks}};
 
 /* Does one share of `only`, or of the oldest task if that is NULL. False if there is none. */
 static bool do_share(wr_task *only)
 {
     wr_task *task = only;
 
-    wr_spin_lock(&crew.queue_lock);
-    if (!task && !wr_list_empty(&crew.queue))
-        task = WR_CONTAINER(crew.queue.next, wr_task, in_queue);
+    wr_spin_lock(&queue.lock);
+    if (!task && !wr_list_empty(&queue.tasks))
+        task = WR_CONTAINER(queue.tasks.next, wr_task, in_queue);
     if (!task || task->taken == task->count) {
-        wr_spin_unlock(&crew.queue_lock);
+        wr_spin_unlock(&queue.lock);
         return false;
     }
     size_t share = task->taken++;
     if (task->taken == task->count) {
         wr_list_remove(&task->in_queue);
-        if (wr_list_empty(&crew.queue))
+        if (wr_list_empty(&queue.tasks))
             atomic_store(&crew.has_work, false);
     }
-    wr_spin_unlock(&crew.queue_lock);
+    wr_spin_unlock(&queue.lock);
 
     task->work(task, share);
     atomic_fetch_add_explicit(&task->done, 1, memory_order_release);
@@ -146,10 +147,10 @@ void wr_task_start(wr_task *task, bool shared)
     task->taken = 0;
     atomic_store_explicit(&task->done, 0, memory_order_relaxed);
 
-    wr_spin_lock(&crew.queue_lock);
-    wr_list_append(&crew.queue, &task->in_queue);
+    wr_spin_lock(&queue.lock);
+    wr_list_append(&queue.tasks, &task->in_queue);
     atomic_store(&crew.has_work, true);
-    wr_spin_unlock(&crew.queue_lock);
+    wr_spin_unlock(&queue.lock);
     wake(1);
 }
 
