@@ -46,3 +46,34 @@ libweir_core_la_SOURCES += \
 	src/common/watch/watched.h \
 	src/common/watch/watcher.c \
 	src/profiler.c
+
+tests_weir_test_SOURCES += \
+	tests/suite/check_access.c \
+	tests/suite/check_kernel.c \
+	tests/suite/check_lifetime.c \
+	tests/suite/check_load.c \
+	tests/suite/check_model.c \
+	tests/suite/check_order.c \
+	tests/suite/check_report.c \
+	tests/suite/check_support.c \
+	tests/suite/check_support.h \
+	tests/suite/trace.c
+tests_weir_unit_SOURCES += tests/unit/watch.c
+
+bench_programs += bench/watch
+bench_watch_LDADD = $(bench_ldadd)
+
+example_programs += examples/race
+example_tests += examples/tests/race.sh
+
+EXTRA_DIST += tests/suite/trace_events.py tests/support/nvtx_listener.c
+bundle_files += docs/debugging.md tests/suite/trace_events.py
+
+if WEIR_WITH_CUDA
+check_DATA += tests/nvtx-listener.so
+bundle_files += tests/nvtx-listener.so
+CLEANFILES += tests/nvtx-listener.so
+tests/nvtx-listener.so: tests/support/nvtx_listener.c
+	$(AM_V_CCLD)$(MKDIR_P) $(@D) && \
+	$(CC) $(AM_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -shared $(LDFLAGS) -o $@ $<
+endif

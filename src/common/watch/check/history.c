@@ -13,7 +13,7 @@ enum { CROWD = 64 };
 /* One call site's accesses to one footprint from one line. A loop adds steps to it, not records. */
 typedef struct record {
     wr_node node;
-    wr_block *block;
+    wr_tree *tree;
     wr_mode mode;
     wr_list in_latest; /* in the `records` of its last step */
     struct record *next_replaced;
@@ -43,6 +43,15 @@ static record *record_of(wr_node *node)
     return WR_CONTAINER(node, record, node);
 }
 
+/* Registered memory and a module's variables were in use before they became blocks. */
+static wr_tree *tree_for(const newcomer *access, wr_mode mode)
+{
+    wr_origin origin = access->block->origin;
+    bool older = origin == WR_ORIGIN_REGISTERED || origin == WR_ORIGIN_GLOBAL;
+
+    return &(older ? &wr_elsewhere : access->block)->records[mode];
+}
+
 static wr_footprint footprint_of(const record *entry)
 {
     return (wr_footprint){entry->pieces, entry->count};
@@ -55,7 +64,7 @@ static wr_step *latest_of(const record *entry)
 
 static void record_destroy(record *entry)
 {
-    wr_tree_remove(&entry->block->records[entry->mode], &entry->node);
+    wr_tree_remove(entry->tree, &entry->node);
     wr_list_remove(&entry->in_latest);
     for (size_t i = entry->first; i < entry->end; i++)
         wr_step_release(entry->steps[i]);
@@ -73,7 +82,7 @@ static void record_create(const newcomer *access, uint64_t rank)
     if (entry == NULL)
         return;
     *entry = (record){.node = {.start = bounds.start, .end = bounds.end, .rank = rank},
-                      .block = access->block,
+                      .tree = tree_for(access, access->mode),
                       .mode = access->mode,
                       .steps = entry->few,
                       .end = 1,
@@ -82,7 +91,7 @@ static void record_create(const newcomer *access, uint64_t rank)
                       .count = access->footprint.count};
     memcpy(entry->pieces, access->footprint.pieces, bytes);
     wr_list_append(&access->step->records, &entry->in_latest);
-    wr_tree_insert(&access->block->records[access->mode], &entry->node);
+    wr_tree_insert(entry->tree, &entry->node);
 }
 
 static bool make_room(record *entry)
@@ -211,7 +220,7 @@ static void judge(newcomer *access)
 
     for (wr_mode mode = 0; mode < WR_MODES; mode++)
         if (mode != access->mode || mode == WR_MODE_WRITE)
-            wr_tree_search(&access->block->records[mode], &search);
+            wr_tree_search(tree_for(access, mode), &search);
 }
 
 static void judge_lifetime(const newcomer *access)
@@ -246,8 +255,8 @@ static uint64_t rank_of(const newcomer *access)
 
 static record *find_own(const newcomer *access, uint64_t rank)
 {
-    wr_node *node = wr_tree_find(&access->block->records[access->mode],
-                                 access->footprint.pieces[0].shape.start, rank);
+    wr_node *node =
+        wr_tree_find(tree_for(access, access->mode), access->footprint.pieces[0].shape.start, rank);
 
     if (node == NULL)
         return NULL;

@@ -101,7 +101,7 @@ static void add_missing_wait(wr_text *text, const wr_witness *first, const wr_wi
     add_stream(text, second);
     wr_text_add(text, " wait for ");
     add_stream(text, first);
-    wr_text_add(text, "\n          with weir_%s on an event recorded after the first, or weir_%s",
+    wr_text_add(text, "\n          (weir_%s on an event recorded after the first, or weir_%s)",
                 second->on_host ? "event_sync" : "stream_wait_event",
                 second->on_host ? "stream_sync" : "stream_wait_stream");
 }

@@ -1,0 +1,139 @@
+/* What the checker prints, and when. */
+#include "check_support.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+
+static char shared[64];
+static int first_line, second_line;
+
+static void race_between(weir_stream a, weir_stream b)
+{
+    first_line = __LINE__ + 1;
+    ASSERT_OK(weir_check_access(shared, 8, WEIR_WRITE, a));
+    second_line = __LINE__ + 1;
+    ASSERT_OK(weir_check_access(shared, 8, WEIR_READ, b));
+}
+
+static void race_often(struct scene *s)
+{
+    for (int round = 0; round < 100; round++)
+        race_between(s->a, s->b);
+    race_between(s->b, s->a);
+}
+
+TEST(check_report, one_report_for_each_pair_of_call_sites, NEEDS_UNCHECKED)
+{
+    /* The read against the write, and then the write against itself on the other stream. */
+    const char *report = scenario_run(race_often, false, 2);
+
+    ASSERT_CONTAINS(report, "first:  weir_check_access writes on stream \"a\"");
+    ASSERT_CONTAINS(report, "second: weir_check_access reads on stream \"b\"");
+    ASSERT_CONTAINS(report, "make stream \"b\" wait for stream \"a\"");
+    scenario_run(race_often, false, 0);
+}
+
+TEST(check_report, call_sites_are_given_as_file_and_line, NEEDS_UNCHECKED)
+{
+    const char *report = scenario_run(race_often, false, 2);
+
+    if (strstr(report, "weir-test+0x") != NULL)
+        test_skip("no libdw or no debug information, so sites are module and offset");
+    ASSERT_CONTAINS(report, test_format("check_report.c:%d\n", first_line));
+    ASSERT_CONTAINS(report, test_format("check_report.c:%d\n", second_line));
+}
+
+static void race_with_odd_names(struct scene *s)
+{
+    char *huge = calloc(1, 100000);
+
+    ASSERT(huge != NULL);
+    ASSERT_OK(weir_stream_set_name(s->a, "%n\x1b[2J\nweir: \"caf\xc3\xa9\" \xff\xc2\x9b"));
+    ASSERT_OK(weir_stream_set_name(s->b, memset(huge, '\a', 99999)));
+    free(huge);
+    race_between(s->a, s->b);
+}
+
+TEST(check_report, names_stay_text, NEEDS_UNCHECKED)
+{
+    const char *report = scenario_run(race_with_odd_names, false, 1);
+
+    ASSERT_CONTAINS(report, "\"%n\\u001b[2J\\u000aweir: \\\"caf\xc3\xa9\\\" \\ufffd\\u009b\"");
+    ASSERT_CONTAINS(report, "\\u0007...\"");
+    ASSERT_CONTAINS(report, "weir_stream_wait_stream)\n");
+}
+
+static void race_in_new_streams(void)
+{
+    race_between(test_stream(0, WEIR_STREAM_NONBLOCKING), test_stream(0, WEIR_STREAM_NONBLOCKING));
+}
+
+static void race_under(void *mode)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    setenv("WEIR_CHECK", mode, 1);
+    race_in_new_streams();
+}
+
+static void stay_clean(void *unused)
+{
+    (void)unused;
+    checker_on();
+    ASSERT_OK(weir_check_host_access(shared, 8, WEIR_WRITE));
+}
+
+static void race_across_restarts(void *unused)
+{
+    (void)unused;
+    checker_on();
+    for (int life = 0; life < 2; life++) {
+        race_in_new_streams();
+        ASSERT_OK(weir_shutdown());
+        ASSERT_EQ(weir_check_findings(), 1);
+    }
+    /* Shutdown waited for everything. */
+    ASSERT_OK(weir_check_host_access(shared, 8, WEIR_WRITE));
+    ASSERT_OK(weir_shutdown());
+}
+
+TEST(check_report, abort_stops_at_the_first, NEEDS_UNCHECKED)
+{
+    struct test_child child = test_in_child(race_under, " Abort ");
+
+    ASSERT_EQ(child.exit_code, 128 + SIGABRT);
+    ASSERT_CONTAINS(child.output, "weir: race");
+}
+
+TEST(check_report, a_summary_follows_at_exit, NEEDS_UNCHECKED)
+{
+    struct test_child child = test_in_child(race_under, "yes");
+
+    ASSERT_EQ(child.exit_code, 0);
+    ASSERT_CONTAINS(child.output, "weir: check summary: 1 finding in 2 operations (races: 1,");
+    ASSERT_CONTAINS(test_in_child(stay_clean, NULL).output, "0 findings in 1 operation\n");
+    ASSERT_EQ(strlen(test_in_child(race_under, "off").output), 0);
+
+    child = test_in_child(race_across_restarts, NULL);
+    ASSERT_MSG(child.exit_code == 0, "%s", child.output);
+    ASSERT_CONTAINS(child.output, "1 finding in 5 operations");
+}
+
+static void do_nothing(void *unused)
+{
+    (void)unused;
+}
+
+TEST(check_report, a_forked_child_repeats_no_summary, NEEDS_NOTHING)
+{
+    stay_clean(NULL);
+    ASSERT(strstr(test_in_child(do_nothing, NULL).output, "summary") == NULL);
+}
+
+TEST(check_report, a_bad_mode_fails_the_first_call, NEEDS_NOTHING)
+{
+    int count;
+
+    setenv("WEIR_CHECK", "sometimes", 1);
+    ASSERT_STATUS(weir_device_count(&count), WEIR_ERR_INVALID_VALUE);
+    ASSERT_MESSAGE("WEIR_CHECK");
+}

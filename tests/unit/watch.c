@@ -1,0 +1,197 @@
+/* The checker's data structures against plain arrays, and the escaping of names. */
+#include "tests/support/harness.h"
+
+#include "common/watch/check/clock.h"
+#include "common/watch/check/pieces.h"
+#include "common/watch/check/tree.h"
+#include "common/watch/text.h"
+
+enum { SPACE = 4096 };
+
+/* Adds one to each of its bytes in `counts`. Few strides, so that two shapes often share them. */
+static wr_shape random_shape(struct test_random *random, unsigned char *counts)
+{
+    size_t width = 1 + test_random_below(random, 4), height = 1 + test_random_below(random, 8);
+    size_t depth = 1 + test_random_below(random, 6), pitch = 4 + 2 * test_random_below(random, 6);
+    size_t slice = test_random_below(random, 2) ? 120 : (height - 1) * pitch + width;
+    uintptr_t start = test_random_below(random, 600);
+
+    slice += test_random_below(random, 2) * test_random_below(random, 16);
+    for (size_t z = 0; z < depth; z++)
+        for (size_t y = 0; y < height; y++)
+            for (size_t x = 0; x < width; x++)
+                counts[start + z * slice + y * pitch + x]++;
+    return wr_shape_make(start, width, pitch, height, slice, depth);
+}
+
+TEST(watch_shape, the_first_common_byte_is_found, NEEDS_NOTHING)
+{
+    struct test_random random = test_random_seed(1);
+    int met = 0;
+
+    for (int round = 0; round < 100000; round++) {
+        unsigned char counts[SPACE] = {0};
+        wr_shape a = random_shape(&random, counts), b = random_shape(&random, counts);
+        const unsigned char *first = memchr(counts, 2, SPACE);
+        wr_span common;
+
+        ASSERT_EQ(wr_shapes_meet(&a, &b, &common), first != NULL);
+        if (first == NULL)
+            continue;
+        met++;
+        ASSERT_EQ(common.start, first - counts);
+        for (uintptr_t at = common.start; at < common.end; at++)
+            ASSERT_EQ(counts[at], 2);
+    }
+    ASSERT(met > 10000 && met < 90000);
+}
+
+/* Row by row, these would not finish. */
+TEST(watch_shape, huge_boxes_of_one_array_take_few_steps, NEEDS_NOTHING)
+{
+    const size_t side = 1000003, pitch = 8 * side, slice = pitch * side;
+    wr_shape face = wr_shape_make(0, 8, pitch, side, slice, side);
+    wr_shape inside =
+        wr_shape_make(slice + pitch + 8, pitch - 16, pitch, side - 2, slice, side - 2);
+    wr_span common;
+
+    ASSERT(!wr_shapes_meet(&face, &inside, &common));
+    inside.start--;
+    ASSERT(wr_shapes_meet(&inside, &face, &common));
+    ASSERT_EQ(common.start, slice + pitch + 7);
+}
+
+TEST(watch_shape, footprints_overlap_when_a_byte_is_in_two_pieces, NEEDS_NOTHING)
+{
+    struct test_random random = test_random_seed(2);
+
+    for (int round = 0; round < 20000; round++) {
+        unsigned char counts[2][SPACE] = {{0}};
+        bool twice = false, shared = false;
+        wr_footprint footprints[2];
+        wr_pieces lists[2];
+        wr_meeting meeting;
+
+        for (int side = 0; side < 2; side++) {
+            wr_pieces_init(&lists[side]);
+            for (size_t item = 1 + test_random_below(&random, 3); item > 0; item--)
+                wr_pieces_add(&lists[side], random_shape(&random, counts[side]), item);
+            wr_pieces_sort(&lists[side]);
+            footprints[side] = wr_footprint_of(lists[side].at, lists[side].count);
+        }
+        for (size_t at = 0; at < SPACE / 2; at++) {
+            twice |= counts[0][at] > 1;
+            shared |= counts[0][at] && counts[1][at];
+        }
+        ASSERT_EQ(wr_footprint_overlaps(footprints[0], &meeting), twice);
+        ASSERT_EQ(wr_footprints_meet(footprints[0], footprints[1], &meeting), shared);
+        wr_pieces_free(&lists[0]);
+        wr_pieces_free(&lists[1]);
+    }
+}
+
+enum { CLOCKS = 8, LINES = 700 };
+
+static uint64_t host_knows[LINES];
+
+static uint64_t later(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+static void learn(uint32_t line, uint64_t time)
+{
+    host_knows[line] = later(host_knows[line], time);
+}
+
+TEST(watch_clock, shared_clocks_behave_like_arrays, NEEDS_NOTHING)
+{
+    static uint64_t model[CLOCKS][LINES], model_host[LINES];
+    struct test_random random = test_random_seed(3);
+    wr_clock *clocks[CLOCKS] = {NULL};
+
+    for (uint64_t time = 1; time < 5000; time++) {
+        size_t a = test_random_below(&random, CLOCKS), b = test_random_below(&random, CLOCKS);
+        size_t choice = test_random_below(&random, 100);
+
+        if (choice < 55) {
+            uint32_t line = (uint32_t)test_random_size(&random, 1, LINES - 1);
+
+            wr_clock_advance(&clocks[a], line, time);
+            model[a][line] = time;
+        } else if (choice < 85) {
+            wr_clock_join(&clocks[a], clocks[b]);
+            for (size_t line = 0; line < LINES; line++)
+                model[a][line] = later(model[a][line], model[b][line]);
+        } else if (choice < 98) {
+            wr_clock_release(clocks[a]);
+            clocks[a] = NULL;
+            memset(model[a], 0, sizeof(model[a]));
+        } else {
+            wr_clock_absorb(clocks[a], learn);
+            for (size_t line = 0; line < LINES; line++)
+                model_host[line] = later(model_host[line], model[a][line]);
+            ASSERT(memcmp(host_knows, model_host, sizeof(host_knows)) == 0);
+        }
+        for (uint32_t line = 0; line < LINES; line++)
+            ASSERT_EQ(later(wr_clock_get(clocks[b], line), host_knows[line]),
+                      later(model[b][line], host_knows[line]));
+    }
+    for (size_t i = 0; i < CLOCKS; i++)
+        wr_clock_release(clocks[i]);
+}
+
+static bool count_node(wr_node *node, void *count)
+{
+    (void)node;
+    ++*(size_t *)count;
+    return false;
+}
+
+TEST(watch_tree, a_search_visits_exactly_the_overlapping_nodes, NEEDS_NOTHING)
+{
+    enum { NODES = 200 };
+    static wr_node nodes[NODES];
+    struct test_random random = test_random_seed(4);
+    wr_tree tree = {NULL};
+
+    for (int round = 0; round < 20000; round++) {
+        wr_node *node = &nodes[test_random_below(&random, NODES)];
+        uintptr_t start = test_random_below(&random, 300);
+        uintptr_t end = start + test_random_size(&random, 1, 100);
+        uint64_t rank = test_random_below(&random, 20);
+        size_t visited = 0, expected = 0;
+
+        for (const wr_node *at = nodes; at < nodes + NODES; at++)
+            expected += at->start < end && at->end > start && at->rank <= rank;
+        wr_tree_search(&tree, &(wr_search){start, end, rank, count_node, &visited});
+        ASSERT_EQ(visited, expected);
+        if (node->end != 0) {
+            ASSERT(wr_tree_find(&tree, node->start, node->rank) != NULL);
+            wr_tree_remove(&tree, node);
+            node->end = 0;
+        } else {
+            *node = (wr_node){.start = start, .end = end, .rank = rank};
+            wr_tree_insert(&tree, node);
+        }
+    }
+}
+
+TEST(watch_text, only_well_formed_characters_pass, NEEDS_NOTHING)
+{
+    static const char *const cases[][2] = {
+        {"a\"\\\t\x7f", "a\\\"\\\\\\u0009\\u007f"},
+        {"\xe2\x82\xac\xf0\x9f\x8c\x8a", "\xe2\x82\xac\xf0\x9f\x8c\x8a"},
+        {"\xc0\xaf", "\\ufffd\\ufffd"},                       /* too long a form */
+        {"\xed\xa0\x80", "\\ufffd\\ufffd\\ufffd"},            /* a surrogate */
+        {"\xf4\x90\x80\x80", "\\ufffd\\ufffd\\ufffd\\ufffd"}, /* past U+10FFFF */
+        {"\xe2\x82", "\\ufffd\\ufffd"}};                      /* cut short */
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char buffer[64];
+        wr_text text = wr_text_in(buffer, sizeof(buffer));
+
+        wr_text_add_name(&text, cases[i][0]);
+        ck_assert_str_eq(buffer, cases[i][1]);
+    }
+}
