@@ -96,6 +96,7 @@ tests_weir_unit_SOURCES += \
 	tests/suite/kernel_support.c \
 	tests/unit/kernel_archive.c \
 	tests/unit/kernel_cache.c \
+	tests/unit/kernel_launch.c \
 	tests/unit/kernel_vendor.c
 
 bench_programs += bench/kernel_cache
