@@ -193,7 +193,7 @@ static void small_work(const char *route)
     close_scene(&scene);
 }
 
-/* Large enough to go round the staging ring, to wake the threads, and to take several hops. */
+/* Large enough to be staged in chunks, to wake the threads, and to take several hops. */
 static void large_work(const char *route)
 {
     static const weir_copy3d shapes[] = {
@@ -245,4 +245,28 @@ static void large_work(const char *route)
     }
 
 BY_EACH_ROUTE(small_work, NEEDS_NOTHING)
-BY_EACH_ROUTE(large_work, NEEDS_HEAVY)
+/* ThreadSanitizer would take minutes over these; it sees the threads in the copy_order suite. */
+BY_EACH_ROUTE(large_work, NEEDS_HEAVY | NEEDS_NO_TSAN)
+
+/* Large enough to go round the staging ring, and for the host to store past its cache. */
+TEST(copy_random, very_large_pageable_transfers, NEEDS_HEAVY | NEEDS_NO_TSAN)
+{
+    static const weir_copy3d shapes[] = {
+        {.width = 129 * MIB + 3, .height = 1, .depth = 1},
+        {NULL, 4099, 0, NULL, 4101, 0, .width = 4097, .height = 32800, .depth = 1}};
+    struct scene scene = {.random = test_random_seed(1), .stream = test_stream(0, 0)};
+    struct buffer sides[] = {model_buffer(0, WEIR_MEMORY_DEVICE, 130 * MIB, &scene.random),
+                             model_buffer(0, WEIR_MEMORY_PAGEABLE, 130 * MIB, &scene.random)};
+
+    for (size_t i = 0; i < 2 * COUNT_OF(shapes); i++) {
+        const struct buffer *dst = &sides[i % 2];
+        const struct buffer *src = &sides[1 - i % 2];
+        weir_copy3d box = shapes[i / 2];
+
+        box.dst = dst->real + 5 + i;
+        box.src = src->real + 64 - i;
+        check_copy(&scene, dst, src, &box);
+    }
+    model_free_buffer(&sides[0]);
+    model_free_buffer(&sides[1]);
+}

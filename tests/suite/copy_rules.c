@@ -195,12 +195,12 @@ static void long_batches(size_t items)
     model_free_buffer(&second);
 }
 
-TEST(copy_rules, long_batches_by_the_planned_route, NEEDS_HEAVY)
+TEST(copy_rules, long_batches_by_the_planned_route, NEEDS_HEAVY | NEEDS_NO_TSAN)
 {
     long_batches(40000);
 }
 
-TEST(copy_rules, long_batches_by_kernels, NEEDS_HEAVY | NEEDS_KERNELS)
+TEST(copy_rules, long_batches_by_kernels, NEEDS_HEAVY | NEEDS_NO_TSAN | NEEDS_KERNELS)
 {
     model_force("kernel");
     long_batches(test_machine.gpu ? 300000 : 17000);

@@ -30,6 +30,16 @@ static weir_copy3d rows(size_t width, size_t pitch, size_t height)
                          pitch * height, width, height,         1};
 }
 
+static weir_copy3d packing(weir_copy3d box)
+{
+    return wr_box_packed_into(&box, address);
+}
+
+static weir_copy3d unpacking(weir_copy3d box)
+{
+    return wr_box_unpacked_from(&box, address);
+}
+
 static wr_route route(wr_side dst, wr_side src, weir_copy3d box, wr_traits traits)
 {
     return wr_plan_copy(&(wr_transfer){box, dst, src}, &traits);
@@ -47,12 +57,25 @@ TEST(copy_plan, kernels_take_the_vendors_cliffs, NEEDS_NOTHING)
 
     ASSERT_EQ(route(local, local, misaligned, nvidia), WR_ROUTE_KERNEL);
     ASSERT_EQ(route(local, local, rows(8, 4144, 262144), nvidia), WR_ROUTE_KERNEL);
-    ASSERT_EQ(route(pinned, local, rows(8, 4144, 262144), nvidia), WR_ROUTE_KERNEL);
+    ASSERT_EQ(route(pinned, local, packing(rows(8, 4144, 262144)), nvidia), WR_ROUTE_KERNEL);
+    ASSERT_EQ(route(local, pinned, unpacking(rows(1, 257, 512)), nvidia), WR_ROUTE_KERNEL);
+    ASSERT_EQ(route(local, managed, packing(rows(8, 4144, 262144)), nvidia), WR_ROUTE_KERNEL);
     ASSERT_EQ(route(pinned, local, rows(8, 4 * GIB, 4), nvidia), WR_ROUTE_KERNEL);
+}
+
+TEST(copy_plan, the_vendor_keeps_what_it_does_well, NEEDS_NOTHING)
+{
+    weir_copy3d misaligned = wr_box_flat(address + 6, address + 1, GIB);
 
     ASSERT_EQ(route(local, local, flat(GIB), nvidia), WR_ROUTE_VENDOR);
+    ASSERT_EQ(route(local, local, wr_box_flat(address + 3, address + 7, GIB), nvidia),
+              WR_ROUTE_VENDOR);
+    ASSERT_EQ(route(local, local, rows(101, 357, 128), nvidia), WR_ROUTE_VENDOR);
     ASSERT_EQ(route(pinned, local, misaligned, nvidia), WR_ROUTE_VENDOR);
     ASSERT_EQ(route(pinned, local, rows(4096, 4144, 4096), nvidia), WR_ROUTE_VENDOR);
+    ASSERT_EQ(route(pinned, local, rows(8, 4144, 262144), nvidia), WR_ROUTE_VENDOR);
+    ASSERT_EQ(route(pinned, local, packing(rows(8, 4144, 2048)), nvidia), WR_ROUTE_VENDOR);
+    ASSERT_EQ(route(pinned, local, packing(rows(101, 357, 32768)), nvidia), WR_ROUTE_VENDOR);
 }
 
 TEST(copy_plan, odd_pitches_avoid_amds_copy_engine, NEEDS_NOTHING)
@@ -73,12 +96,12 @@ TEST(copy_plan, host_to_host_avoids_the_call_that_waits, NEEDS_NOTHING)
     ASSERT_EQ(route(pinned, pinned, flat(8), host), WR_ROUTE_VENDOR);
 }
 
-TEST(copy_plan, the_vendor_never_reads_pageable_memory, NEEDS_NOTHING)
+TEST(copy_plan, the_vendor_never_sees_pageable_memory, NEEDS_NOTHING)
 {
     for (wr_forced forced = WR_FORCE_NOTHING; forced <= WR_FORCE_STAGED; forced++) {
         ASSERT_EQ(route(local, pageable, flat(8), forcing(forced, nvidia)), WR_ROUTE_STAGED);
         ASSERT_EQ(route(pinned, pageable, flat(MIB), forcing(forced, nvidia)), WR_ROUTE_STAGED);
-        ASSERT_EQ(route(pageable, local, flat(GIB), forcing(forced, nvidia)), WR_ROUTE_STAGED);
+        ASSERT_EQ(route(pageable, local, flat(8), forcing(forced, nvidia)), WR_ROUTE_STAGED);
         ASSERT_EQ(route(pageable, pinned, flat(8), forcing(forced, nvidia)), WR_ROUTE_HOST);
     }
     ASSERT_EQ(route(pinned, pageable, flat(MIB + 1), nvidia), WR_ROUTE_HOST);
@@ -90,7 +113,8 @@ TEST(copy_plan, a_forced_route_is_taken_where_it_applies, NEEDS_NOTHING)
     ASSERT_EQ(route(local, pinned, flat(8), forcing(WR_FORCE_KERNEL, nvidia)), WR_ROUTE_KERNEL);
     ASSERT_EQ(route(local, unmapped, flat(8), forcing(WR_FORCE_KERNEL, nvidia)), WR_ROUTE_VENDOR);
     ASSERT_EQ(route(local, local, flat(8), forcing(WR_FORCE_KERNEL, bare)), WR_ROUTE_VENDOR);
-    ASSERT_EQ(route(pageable, local, flat(8), forcing(WR_FORCE_STAGED, nvidia)), WR_ROUTE_STAGED);
+    ASSERT_EQ(route(pinned, pageable, flat(GIB), forcing(WR_FORCE_STAGED, nvidia)),
+              WR_ROUTE_STAGED);
     ASSERT_EQ(route(pinned, pinned, flat(8), forcing(WR_FORCE_STAGED, host)), WR_ROUTE_BOUNCE);
 }
 

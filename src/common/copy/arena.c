@@ -30,7 +30,7 @@ static weir_status settle(wr_arena *arena, weir_status status)
     if (status == WEIR_OK && arena->owed_count > 0)
         status = wr_await_turn(stream);
     for (size_t i = 0; status == WEIR_OK && i < arena->owed_count; i++)
-        wr_cpu_copy(&arena->owed[i]);
+        wr_cpu_copy(&arena->owed[i], false);
     if (arena->buffer)
         wr_staging_give(stream, arena->buffer);
     arena->buffer = NULL;
@@ -73,7 +73,7 @@ static weir_status add_upload(wr_arena *arena, const wr_transfer *transfer)
     WR_TRY(reserve(arena, wr_box_bytes(box), &room));
 
     weir_copy3d gather = wr_box_packed_into(box, room);
-    wr_cpu_copy(&gather);
+    wr_cpu_copy(&gather, true);
     return wr_bundle_add(arena->bundle,
                          &(wr_transfer){wr_box_unpacked_from(box, room), transfer->dst, staging});
 }

@@ -12,7 +12,7 @@ enum {
     MIN_TEAM_BITS = 2,
     MAX_TEAM_BITS = 8,
     /* A thread's part of an average item, and of the largest span. */
-    THREAD_BYTES = WR_THREAD_WORDS * WR_WORD_BYTES,
+    THREAD_BYTES = WR_THREAD_SPAN_WORDS * WR_WORD_BYTES,
     MAX_THREAD_BYTES = 4 * THREAD_BYTES
 };
 

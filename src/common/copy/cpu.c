@@ -113,24 +113,12 @@ static void fill_share(wr_task *task, size_t share)
     }
 }
 
-static size_t row_cost(const weir_copy3d *box)
-{
-    return wr_max(box->width, wr_threshold.row_cost_bytes);
-}
-
-wr_cpu_mode wr_cpu_mode_for(const weir_copy3d *box)
-{
-    return (wr_cpu_mode){.shared = wr_box_rows(box) > wr_threshold.crew_bytes / row_cost(box),
-                         .uncached = wr_box_bytes(box) >= wr_threshold.uncached_bytes &&
-                                     box->width >= wr_threshold.line_row_bytes};
-}
-
 static void start(wr_cpu_job *job, const weir_copy3d *box, wr_cpu_mode mode)
 {
     size_t share = wr_threshold.share_bytes;
 
-    if (box->width < row_cost(box))
-        share = share / row_cost(box) * box->width;
+    if (box->width < wr_plan_row_cost(box))
+        share = share / wr_plan_row_cost(box) * box->width;
     job->cut = wr_cut_box(box, mode.shared ? share : SIZE_MAX);
     job->uncached = mode.uncached;
     job->task.count = job->cut.count;
@@ -143,11 +131,15 @@ void wr_cpu_copy_start(wr_cpu_job *job, const weir_copy3d *box, wr_cpu_mode mode
     start(job, box, mode);
 }
 
-void wr_cpu_copy(const weir_copy3d *box)
+void wr_cpu_copy(const weir_copy3d *box, bool staging)
 {
     wr_cpu_job job;
 
-    wr_cpu_copy_start(&job, box, wr_cpu_mode_for(box));
+    if (wr_box_rows(box) == 1 && box->width < wr_threshold.uncached_upload_bytes) {
+        memcpy(box->dst, box->src, box->width);
+        return;
+    }
+    wr_cpu_copy_start(&job, box, wr_plan_cpu(box, staging));
     wr_task_finish(&job.task);
 }
 
@@ -155,6 +147,6 @@ void wr_cpu_fill(const wr_fill *fill)
 {
     wr_cpu_job job = {.task.work = fill_share, .pattern = &fill->pattern};
 
-    start(&job, &fill->box, wr_cpu_mode_for(&fill->box));
+    start(&job, &fill->box, wr_plan_cpu(&fill->box, false));
     wr_task_finish(&job.task);
 }

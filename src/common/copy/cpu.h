@@ -12,18 +12,11 @@ typedef struct wr_cpu_job {
     bool uncached;
 } wr_cpu_job;
 
-typedef struct wr_cpu_mode {
-    bool shared;   /* the crew helps */
-    bool uncached; /* stores bypass the cache */
-} wr_cpu_mode;
-
-/* What suits a transfer of this box, however it is then divided. */
-wr_cpu_mode wr_cpu_mode_for(const weir_copy3d *box);
-
 /* End it with wr_task_finish(&job->task). */
 void wr_cpu_copy_start(wr_cpu_job *job, const weir_copy3d *box, wr_cpu_mode mode);
 
-void wr_cpu_copy(const weir_copy3d *box);
+/* `staging` as for wr_plan_cpu. */
+void wr_cpu_copy(const weir_copy3d *box, bool staging);
 void wr_cpu_fill(const wr_fill *fill);
 
 #endif

@@ -3,19 +3,14 @@
 #ifndef WR_COPY_KERNEL_ARGS_H
 #define WR_COPY_KERNEL_ARGS_H
 
-#ifndef WR_TUNE_ELEMENTS
-#define WR_TUNE_ELEMENTS 4
-#define WR_TUNE_WORDS 2
-#define WR_TUNE_FILL 4
-#endif
-
 enum {
     WR_BLOCK_THREADS = 256,
     WR_WORD_BYTES = 16,
     /* The cells that a thread has in flight. A tile is that many for each thread of a block. */
-    WR_THREAD_ELEMENTS = WR_TUNE_ELEMENTS,
-    WR_THREAD_WORDS = WR_TUNE_WORDS,
-    WR_THREAD_FILLS = WR_TUNE_FILL,
+    WR_THREAD_ELEMENTS = 4,
+    WR_THREAD_WORDS = 2,
+    WR_THREAD_SPAN_WORDS = 4,
+    WR_THREAD_FILLS = 4,
     WR_TABLE_BOXES = 32,    /* within the 4 KiB of arguments that every GPU takes */
     WR_PATTERN_HALVES = 19, /* the longest pattern, and enough to read a word from its last byte */
     WR_KERNEL_MAX_BYTES = 1 << 30 /* in a box, so that cells are counted in 31 bits */

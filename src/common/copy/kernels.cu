@@ -134,6 +134,21 @@ WR_INLINE void store(char *row, const window &part, const word &value)
         store_part(row + part.offset, value, part.first, part.last);
 }
 
+template <typename element> WR_INLINE void assign(element &to, const element &from)
+{
+    to = from;
+}
+
+/* Copied as a struct, an array of these stays in memory on AMD. */
+WR_INLINE void assign(word &to, const word &from)
+{
+    u64 low = from.low;
+    u64 high = from.high;
+
+    to.low = low;
+    to.high = high;
+}
+
 /* In each of the copies below, all of a thread's loads are issued before its first store. */
 template <typename element> WR_INLINE void copy_elements(const wr_kernel_box &box, unsigned tile)
 {
@@ -146,13 +161,13 @@ template <typename element> WR_INLINE void copy_elements(const wr_kernel_box &bo
         if (first + i * WR_BLOCK_THREADS < box.cells) {
             position at = locate(box, first + i * WR_BLOCK_THREADS);
             targets[i] = (element *)dst_row(box, at) + at.column;
-            values[i] = ((const element *)src_row(box, at))[at.column];
+            assign(values[i], ((const element *)src_row(box, at))[at.column]);
         }
     }
 #pragma unroll
     for (unsigned i = 0; i < WR_THREAD_ELEMENTS; i++)
         if (first + i * WR_BLOCK_THREADS < box.cells)
-            *targets[i] = values[i];
+            assign(*targets[i], values[i]);
 }
 
 WR_INLINE void copy_words(const wr_kernel_box &box, unsigned tile)
@@ -260,19 +275,19 @@ WR_KERNEL wr_copy_spans(const wr_kernel_span *spans, unsigned count, unsigned te
         return;
 
     wr_kernel_span span = entries[threadIdx.x >> team_bits];
-    for (unsigned column = threadIdx.x & (team - 1);; column += WR_THREAD_WORDS * team) {
-        fetched values[WR_THREAD_WORDS];
-        window parts[WR_THREAD_WORDS];
+    for (unsigned column = threadIdx.x & (team - 1);; column += WR_THREAD_SPAN_WORDS * team) {
+        fetched values[WR_THREAD_SPAN_WORDS];
+        window parts[WR_THREAD_SPAN_WORDS];
 
 #pragma unroll
-        for (unsigned i = 0; i < WR_THREAD_WORDS; i++) {
+        for (unsigned i = 0; i < WR_THREAD_SPAN_WORDS; i++) {
             parts[i] =
                 window_at(span.dst, (unsigned)span.size, column + i * team, WR_WORD_BYTES - 1);
             if (parts[i].last > 0)
                 values[i] = fetch(span.src, parts[i], span.src, span.src + span.size);
         }
 #pragma unroll
-        for (unsigned i = 0; i < WR_THREAD_WORDS; i++) {
+        for (unsigned i = 0; i < WR_THREAD_SPAN_WORDS; i++) {
             if (parts[i].last <= 0)
                 return;
             store(span.dst, parts[i], realign(values[i]));

@@ -52,6 +52,18 @@ static unsigned count_tiles(const weir_copy3d *box, size_t row_cells, unsigned t
     return (unsigned)wr_divide_up(described->cells, thread_cells * WR_BLOCK_THREADS);
 }
 
+static bool goes_by_words(const weir_copy3d *box, const wr_kernel_box *described, size_t unit)
+{
+    enum { SECTOR_BYTES = 32 };
+    size_t placement = (uintptr_t)described->dst | strides(box, box->dst_pitch, box->dst_slice);
+
+    /* Large elements lose only where each warp would leave a sector half written. */
+    if (unit >= 8)
+        return box->width >= wr_threshold.line_row_bytes && placement % SECTOR_BYTES != 0;
+    return box->width / unit >=
+           wr_threshold.word_row_elements * (box->dst_pitch == box->width ? 1 : 3);
+}
+
 unsigned wr_describe_copy(const weir_copy3d *box, const wr_side *dst, const wr_side *src,
                           wr_kernel_box *described)
 {
@@ -66,7 +78,7 @@ unsigned wr_describe_copy(const weir_copy3d *box, const wr_side *dst, const wr_s
         (uintptr_t)described->dst | (uintptr_t)described->src | box->width |
             strides(box, box->dst_pitch | box->src_pitch, box->dst_slice | box->src_slice),
         WR_WORD_BYTES);
-    if (unit < 8 && box->width >= wr_threshold.word_row_bytes)
+    if (goes_by_words(box, described, unit))
         return count_tiles(box, words_in_row(box, described), WR_THREAD_WORDS, described);
     described->unit = (unsigned)unit;
     return count_tiles(box, box->width / unit, WR_THREAD_ELEMENTS, described);

@@ -1,57 +1,73 @@
 #include "common/copy/plan.h"
 
-/* Measured on NVIDIA's H100 over PCIe. AMD's GPUs get the same values, unmeasured. */
+/* Measured on NVIDIA's H200 over PCIe 5. AMD's GPUs get the same values, unmeasured. */
 const wr_thresholds wr_threshold = {
-    /* The vendor's device copy loses a quarter or more of its rate to misalignment. Below this the
-     * launch is all that counts. */
-    .misaligned_bytes = WR_MIB,
-    /* A copy engine spends about as long on each row as the link does on this many bytes. Wider
-     * rows stay with it, which leaves the compute units free. */
-    .link_row_bytes = 256,
-    /* With fewer rows than this, that cost is below a launch's. */
-    .link_rows = 512,
-    /* One vendor call a plane keeps the link busy only if a plane outlasts the call. */
-    .link_plane_bytes = 512 * WR_KIB,
-    /* The vendor's 2D memset also pays by the row, and is quicker to start than a kernel. */
-    .memset_rows = 512,
-    /* Up to here a pageable download is one trip through the vendor's own staging buffer. */
-    .vendor_download_bytes = 64 * WR_KIB,
+    /* On the device, the vendor loses half its rate to strides and a third to misalignment, and
+     * pays for each row. Below both of these, starting the work is all that counts. */
+    .device_bytes = WR_MIB,
+    .device_rows = 1024,
+
+    /* Costs on the link, as the bytes that would cross it in that time. A copy engine takes at
+     * least this for a row, */
+    .link_row_bytes = 64,
+    /* and this for one that it must merge into a 4-byte word of device memory. */
+    .link_tiny_row_bytes = 512,
+    /* A kernel starts this much later than a copy engine, */
+    .link_launch_bytes = 192 * WR_KIB,
+    /* and each further vendor call adds this. */
+    .link_call_bytes = 128 * WR_KIB,
+    /* Enough to fill the link. More would only take the place of the program's kernels. */
+    .link_blocks_per_unit = 1,
+
+    /* The vendor's 2D memset starts sooner than a kernel but pays for each row, */
+    .memset_rows = 4096,
+    /* which stops mattering at this width. */
+    .memset_row_bytes = 4 * WR_KIB,
+
     /* One core copies this much in the time that a kernel takes to start and cross the link. */
-    .idle_host_bytes = 128 * WR_KIB,
-    /* A batch item that crosses the link and outlasts a vendor call is left to a copy engine. */
+    .idle_host_bytes = 256 * WR_KIB,
+
+    /* A batch item that crosses the link and outlasts a few vendor calls goes to a copy engine. */
     .batch_link_bytes = 512 * WR_KIB,
     /* Larger contiguous items would need more list entries than a place in a table costs. */
-    .batch_span_bytes = WR_MIB,
+    .batch_span_bytes = 512 * WR_KIB,
     /* One block copies each box of a list, so a large one would hold up the rest. */
     .batch_list_bytes = 64 * WR_KIB,
     /* Small pageable items share buffers of this size, and downloads share one wait for each. */
     .batch_arena_bytes = 4 * WR_MIB,
-    /* From this width, shifting 16-byte words beats moving elements of up to four bytes. */
-    .word_row_bytes = 48,
-    /* From this width, it pays to idle a few threads so that warps store whole cache lines. */
+
+    /* In rows of this many small elements, shifting whole words makes up for the slow partial
+     * words at the ends. It takes three times as many where the destination has gaps. */
+    .word_row_elements = 48,
+    /* From this width, it pays to go by whole cache lines. */
     .line_row_bytes = 2 * WR_KIB,
-    /* Enough to fill the link. More would only take the place of the program's kernels. */
-    .link_blocks_per_unit = 2,
+
     /* Each chunk costs a vendor call and an event, while the first and last overlap nothing. */
     .min_chunk_bytes = 256 * WR_KIB,
-    .max_chunk_bytes = 4 * WR_MIB,
-    .chunks = 8,
+    /* The device is slow on lines that a core's own cache holds; a ring of these outgrows those. */
+    .max_chunk_bytes = 8 * WR_MIB,
     /* Bounds the buffer of a copy in two hops, at a size that hides the calls. */
     .hop_bytes = 8 * WR_MIB,
     /* A fill without kernels uploads this much in about the time of one doubling. */
     .seed_bytes = 64 * WR_KIB,
-    /* One core is done with less by the time that sleeping threads have woken. */
-    .crew_bytes = WR_MIB,
+
+    /* One core is done with this by the time that sleeping threads have woken. */
+    .crew_bytes = 512 * WR_KIB,
     /* A thread's turn: long beside taking it, short beside a chunk. */
-    .share_bytes = 128 * WR_KIB,
+    .share_bytes = 64 * WR_KIB,
     /* A row costs the host a cache line, however narrow it is. */
     .row_cost_bytes = 64,
-    /* A destination this large will not stay in the cache, so reading it first is waste. */
-    .uncached_bytes = 16 * WR_MIB,
     /* The link is full by then. */
     .max_threads = 12,
     /* Outlasts the gap between two chunks, so that threads sleep only between transfers. */
     .linger_ns = 200000,
+
+    /* A destination this large will not stay in the cache, so reading it first is waste. */
+    .uncached_bytes = 128 * WR_MIB,
+    /* Uploads are staged past the cores' caches for the device's sake, from where the fence stops
+     * showing to where the ring outgrows them anyway. */
+    .uncached_upload_bytes = 32 * WR_KIB,
+    .cached_upload_bytes = 64 * WR_MIB,
 };
 
 const char *wr_route_name(wr_route route)
@@ -103,43 +119,63 @@ static bool vendor_would_wait(const wr_side *dst, const wr_side *src, const wr_t
 
 static wr_route plan_pageable(const wr_transfer *transfer, const wr_traits *traits)
 {
-    const weir_copy3d *box = &transfer->box;
+    if (transfer->dst.kind == WEIR_MEMORY_PAGEABLE)
+        return is_host(&transfer->src) ? WR_ROUTE_HOST : WR_ROUTE_STAGED;
 
-    if (transfer->dst.kind != WEIR_MEMORY_PAGEABLE) {
-        bool may_wait = wr_box_bytes(box) > WR_UNWAITING_UPLOAD_BYTES;
-        return may_wait && is_host(&transfer->dst) && traits->forced != WR_FORCE_STAGED
-                   ? WR_ROUTE_HOST
-                   : WR_ROUTE_STAGED;
-    }
-    if (is_host(&transfer->src))
-        return WR_ROUTE_HOST;
-    if (traits->forced <= WR_FORCE_VENDOR && wr_side_is_local(&transfer->src, traits) &&
-        wr_box_rows(box) == 1 && box->width <= wr_threshold.vendor_download_bytes)
-        return WR_ROUTE_VENDOR;
-    return WR_ROUTE_STAGED;
+    bool may_wait = wr_box_bytes(&transfer->box) > WR_UNWAITING_UPLOAD_BYTES;
+    return may_wait && is_host(&transfer->dst) && traits->forced != WR_FORCE_STAGED
+               ? WR_ROUTE_HOST
+               : WR_ROUTE_STAGED;
 }
 
-static bool kernel_wins_on_device(const weir_copy3d *box)
+static bool kernel_wins_on_device(const weir_copy3d *box, const wr_traits *traits)
 {
+    uintptr_t dst = (uintptr_t)box->dst;
+    uintptr_t src = (uintptr_t)box->src;
+
     if (wr_box_rows(box) > 1)
-        return true;
-    return box->width >= wr_threshold.misaligned_bytes &&
-           ((uintptr_t)box->dst | (uintptr_t)box->src | box->width) % 16 != 0;
+        return box->depth > 1 || box->height >= wr_threshold.device_rows ||
+               wr_box_bytes(box) >= wr_threshold.device_bytes || !wr_vendor_takes_rows(box);
+    /* NVIDIA's copy is slow only where the addresses differ modulo 4. */
+    return box->width >= wr_threshold.device_bytes &&
+           (traits->is_amd ? (dst | src | box->width) % 16 : (dst ^ src) % 4) != 0;
 }
 
-static bool kernel_wins_on_link(const weir_copy3d *box, const wr_traits *traits)
+static size_t all_strides(const weir_copy3d *box)
 {
-    if (wr_box_rows(box) == 1)
-        return false;
-    if (!wr_vendor_takes_rows(box))
-        return box->width < wr_threshold.link_plane_bytes;
-    /* HIP makes one transfer of each row unless the pitches are multiples of 4. */
-    if (traits->is_amd && (box->dst_pitch | box->src_pitch | box->dst_slice | box->src_slice) % 4)
-        return box->width < wr_threshold.link_plane_bytes;
-    if (box->depth > 1 && !wr_vendor_takes_planes(box, traits) &&
-        box->width * box->height < wr_threshold.link_plane_bytes)
-        return true;
-    return box->width < wr_threshold.link_row_bytes && wr_box_rows(box) >= wr_threshold.link_rows;
+    return box->dst_pitch | box->src_pitch | (box->depth > 1 ? box->dst_slice | box->src_slice : 0);
+}
+
+/* HIP makes one transfer of each row unless the pitches are multiples of 4. */
+static size_t vendor_transfers(const weir_copy3d *box, const wr_traits *traits)
+{
+    if (!wr_vendor_takes_rows(box) || (traits->is_amd && all_strides(box) % 4 != 0))
+        return wr_box_rows(box);
+    if (box->depth == 1 || wr_vendor_takes_planes(box, traits))
+        return 1;
+    return wr_min(box->height, box->depth);
+}
+
+/* A kernel gains by packing narrow rows into few packets, so not if the host's side has gaps. It
+ * loses a tenth of the link's rate, and half or more with small or partial words. */
+static bool kernel_wins_on_link(const wr_transfer *transfer, const wr_traits *traits)
+{
+    const weir_copy3d *box = &transfer->box;
+    bool writes_host = transfer->dst.kind == WEIR_MEMORY_PINNED;
+    bool host_has_gaps = (writes_host && box->dst_pitch != box->width) ||
+                         (transfer->src.kind == WEIR_MEMORY_PINNED && box->src_pitch != box->width);
+    bool aligned =
+        ((uintptr_t)box->dst | (uintptr_t)box->src | box->width | all_strides(box)) % 4 == 0;
+    double width = (double)box->width;
+    double rows = (double)wr_box_rows(box);
+
+    double vendor_row = (double)wr_max(box->width, box->width < 4 && !writes_host && !host_has_gaps
+                                                       ? wr_threshold.link_tiny_row_bytes
+                                                       : wr_threshold.link_row_bytes);
+    double kernel_row = (host_has_gaps ? vendor_row : width) * (aligned ? 1.1 : 2);
+    return rows * kernel_row + (double)wr_threshold.link_launch_bytes <
+           rows * vendor_row +
+               (double)(vendor_transfers(box, traits) - 1) * (double)wr_threshold.link_call_bytes;
 }
 
 wr_route wr_plan_copy(const wr_transfer *transfer, const wr_traits *traits)
@@ -157,9 +193,10 @@ wr_route wr_plan_copy(const wr_transfer *transfer, const wr_traits *traits)
         return kernel && traits->forced != WR_FORCE_STAGED ? WR_ROUTE_KERNEL : WR_ROUTE_BOUNCE;
     if (!kernel)
         return WR_ROUTE_VENDOR;
-    if (wr_side_is_local(dst, traits) && wr_side_is_local(src, traits))
-        return kernel_wins_on_device(&transfer->box) ? WR_ROUTE_KERNEL : WR_ROUTE_VENDOR;
-    return kernel_wins_on_link(&transfer->box, traits) ? WR_ROUTE_KERNEL : WR_ROUTE_VENDOR;
+    bool wins = wr_side_is_local(dst, traits) && wr_side_is_local(src, traits)
+                    ? kernel_wins_on_device(&transfer->box, traits)
+                    : kernel_wins_on_link(transfer, traits);
+    return wins ? WR_ROUTE_KERNEL : WR_ROUTE_VENDOR;
 }
 
 wr_route wr_plan_fill(const wr_fill *fill, const wr_traits *traits)
@@ -170,11 +207,13 @@ wr_route wr_plan_fill(const wr_fill *fill, const wr_traits *traits)
         return WR_ROUTE_HOST;
     if (!kernel_reaches(&fill->dst, traits))
         return fill->pattern.size == 1 ? WR_ROUTE_VENDOR : WR_ROUTE_DOUBLE;
-    if (fill->pattern.size > 1 || traits->forced == WR_FORCE_KERNEL || box->depth > 1)
+    if (fill->pattern.size > 1 || traits->forced == WR_FORCE_KERNEL || box->depth > 1 ||
+        (box->height > 1 && !wr_vendor_takes_rows(box)))
         return WR_ROUTE_KERNEL;
-    return box->height == 1 || (box->height < wr_threshold.memset_rows && wr_vendor_takes_rows(box))
-               ? WR_ROUTE_VENDOR
-               : WR_ROUTE_KERNEL;
+    return fill->dst.kind != WEIR_MEMORY_PINNED && box->height >= wr_threshold.memset_rows &&
+                   box->width < wr_threshold.memset_row_bytes
+               ? WR_ROUTE_KERNEL
+               : WR_ROUTE_VENDOR;
 }
 
 /* Not on the host backend, where it would hide a missing wait. */
@@ -202,7 +241,19 @@ size_t wr_plan_chunk(size_t bytes)
 {
     size_t chunk = wr_threshold.min_chunk_bytes;
 
-    while (chunk < wr_threshold.max_chunk_bytes && chunk * wr_threshold.chunks < bytes)
+    while (chunk < wr_threshold.max_chunk_bytes && chunk * WR_RING_SLOTS < bytes)
         chunk *= 2;
     return chunk;
+}
+
+wr_cpu_mode wr_plan_cpu(const weir_copy3d *box, bool staging)
+{
+    size_t bytes = wr_box_bytes(box);
+    bool uncached = staging ? bytes >= wr_threshold.uncached_upload_bytes &&
+                                  bytes < wr_threshold.cached_upload_bytes
+                            : bytes >= wr_threshold.uncached_bytes;
+
+    return (wr_cpu_mode){.shared =
+                             wr_box_rows(box) > wr_threshold.crew_bytes / wr_plan_row_cost(box),
+                         .uncached = uncached && box->width >= wr_threshold.line_row_bytes};
 }

@@ -5,7 +5,7 @@
 #include "common/copy/pattern.h"
 #include "common/copy/shape.h"
 
-enum { WR_NO_RUNNER = -1 };
+enum { WR_NO_RUNNER = -1, WR_RING_SLOTS = 4 };
 
 /* R5's promise: a pageable upload of this size does not wait for its stream. */
 #define WR_UNWAITING_UPLOAD_BYTES WR_MIB
@@ -57,29 +57,17 @@ typedef enum wr_route {
 } wr_route;
 
 typedef struct wr_thresholds {
-    size_t misaligned_bytes;
-    size_t link_row_bytes;
-    size_t link_rows;
-    size_t link_plane_bytes;
-    size_t memset_rows;
-    size_t vendor_download_bytes;
-    size_t idle_host_bytes;
-    size_t batch_link_bytes;
-    size_t batch_span_bytes;
-    size_t batch_list_bytes;
-    size_t batch_arena_bytes;
-    size_t word_row_bytes;
-    size_t line_row_bytes;
+    size_t device_bytes, device_rows;
+    size_t link_row_bytes, link_tiny_row_bytes, link_launch_bytes, link_call_bytes;
     size_t link_blocks_per_unit;
-    size_t min_chunk_bytes, max_chunk_bytes, chunks;
-    size_t hop_bytes;
-    size_t seed_bytes;
-    size_t crew_bytes;
-    size_t share_bytes;
-    size_t row_cost_bytes;
-    size_t uncached_bytes;
-    size_t max_threads;
-    size_t linger_ns;
+    size_t memset_rows, memset_row_bytes;
+    size_t idle_host_bytes;
+    size_t batch_link_bytes, batch_span_bytes, batch_list_bytes, batch_arena_bytes;
+    size_t word_row_elements, line_row_bytes;
+    size_t min_chunk_bytes, max_chunk_bytes;
+    size_t hop_bytes, seed_bytes;
+    size_t crew_bytes, share_bytes, row_cost_bytes, max_threads, linger_ns;
+    size_t uncached_bytes, uncached_upload_bytes, cached_upload_bytes;
 } wr_thresholds;
 
 /* plan.c gives the reason for each. */
@@ -106,6 +94,21 @@ size_t wr_plan_batch_limit(const wr_side *dst, const wr_side *src, const wr_trai
 /* The bytes that pass through staging memory at a time, for a transfer of `bytes`. */
 size_t wr_plan_chunk(size_t bytes);
 
+typedef struct wr_cpu_mode {
+    bool shared;   /* the pool's threads help */
+    bool uncached; /* stores bypass the cache */
+} wr_cpu_mode;
+
+/* How the host should copy a box, however it is then divided. `staging` says that a device reads
+ * the destination next. */
+wr_cpu_mode wr_plan_cpu(const weir_copy3d *box, bool staging);
+
+/* What one row costs the host, in bytes of a long one. */
+static inline size_t wr_plan_row_cost(const weir_copy3d *box)
+{
+    return wr_max(box->width, wr_threshold.row_cost_bytes);
+}
+
 static inline bool wr_side_is_local(const wr_side *side, const wr_traits *traits)
 {
     return side->kind == WEIR_MEMORY_DEVICE && side->device == traits->device;
@@ -119,7 +122,7 @@ static inline bool wr_plan_is_plain(const wr_side *dst, const wr_side *src, size
         return false;
     if (wr_side_is_local(dst, traits))
         return src->kind == WEIR_MEMORY_PINNED ||
-               (wr_side_is_local(src, traits) && size < wr_threshold.misaligned_bytes);
+               (wr_side_is_local(src, traits) && size < wr_threshold.device_bytes);
     return dst->kind == WEIR_MEMORY_PINNED && wr_side_is_local(src, traits);
 }
 

@@ -13,16 +13,10 @@ weir_status wr_route_direct(const wr_lane *lane, const wr_transfer *transfer, wr
 
 static weir_status copy_pageable(wr_stream *stream, const wr_transfer *transfer, wr_route *taken)
 {
-    wr_lane lane = wr_lane_of(stream);
-
     *taken = wr_plan_copy(transfer, wr_traits_of(stream->device));
-    if (*taken == WR_ROUTE_VENDOR) {
-        WR_TRY(wr_vendor_copy(&lane, &transfer->box));
-        return wr_stream_drain(stream);
-    }
     if (*taken == WR_ROUTE_HOST) {
         WR_TRY(wr_await_turn(stream));
-        wr_cpu_copy(&transfer->box);
+        wr_cpu_copy(&transfer->box, false);
         return WEIR_OK;
     }
     if (transfer->dst.kind == WEIR_MEMORY_PAGEABLE)
@@ -53,7 +47,7 @@ weir_status wr_route_copy(wr_stream *stream, const wr_transfer *transfer, wr_rou
         WR_TRY(wr_has_turn(stream, &idle));
     if (idle) {
         *taken = WR_ROUTE_HOST;
-        wr_cpu_copy(&transfer->box);
+        wr_cpu_copy(&transfer->box, false);
         return WEIR_OK;
     }
     if (dst->kind == WEIR_MEMORY_PAGEABLE || src->kind == WEIR_MEMORY_PAGEABLE)

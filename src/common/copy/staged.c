@@ -6,7 +6,7 @@
 #include "common/copy/cpu.h"
 #include "common/memory/alloc.h"
 
-enum { RING_SLOTS = 4, OFFERED = 2 };
+enum { OFFERED = 2 };
 
 typedef struct pipeline {
     wr_stream *stream;
@@ -15,7 +15,7 @@ typedef struct pipeline {
     wr_cpu_mode mode;
     char *ring;
     size_t slots, slot_bytes;
-    wr_mark *marks[RING_SLOTS]; /* after the latest device leg of each slot */
+    wr_mark *marks[WR_RING_SLOTS]; /* after the latest device leg of each slot */
     wr_cpu_job jobs[OFFERED];
     size_t started, finished; /* chunks whose host leg has */
 } pipeline;
@@ -29,11 +29,8 @@ static weir_status open_pipeline(pipeline *pipe, wr_stream *stream, const wr_tra
     pipe->stream = stream;
     pipe->transfer = transfer;
     pipe->cut = wr_cut_box(&transfer->box, wr_plan_chunk(bytes));
-    pipe->slots = may_wait ? wr_min(pipe->cut.count, RING_SLOTS) : pipe->cut.count;
+    pipe->slots = may_wait ? wr_min(pipe->cut.count, WR_RING_SLOTS) : pipe->cut.count;
     pipe->slot_bytes = wr_round_up(wr_cut_piece_bytes(&pipe->cut), WR_ALIGNMENT);
-    pipe->started = pipe->finished = 0;
-    for (size_t i = 0; i < RING_SLOTS; i++)
-        pipe->marks[i] = NULL;
     WR_TRY(wr_staging_take(stream, pipe->slots * pipe->slot_bytes,
                            may_wait && bytes > WR_UNWAITING_UPLOAD_BYTES, &ring));
     pipe->ring = ring;
@@ -49,7 +46,7 @@ static weir_status close_pipeline(pipeline *pipe, weir_status status)
 {
     while (pipe->finished < pipe->started)
         finish_host_leg(pipe);
-    for (size_t i = 0; i < RING_SLOTS; i++)
+    for (size_t i = 0; i < WR_RING_SLOTS; i++)
         wr_mark_release(pipe->marks[i]);
     wr_staging_give(pipe->stream, pipe->ring);
     return status;
@@ -81,7 +78,7 @@ static weir_status enqueue_device_leg(pipeline *pipe, size_t chunk, bool into_sl
 
 static weir_status mark_device_leg(pipeline *pipe, size_t chunk)
 {
-    wr_mark **mark = &pipe->marks[chunk % RING_SLOTS];
+    wr_mark **mark = &pipe->marks[chunk % WR_RING_SLOTS];
     wr_lane lane = wr_lane_of(pipe->stream);
 
     if (!*mark)
@@ -94,7 +91,7 @@ static weir_status upload(pipeline *pipe)
     for (size_t chunk = 0; chunk < pipe->cut.count; chunk++) {
         while (pipe->started < wr_min(chunk + OFFERED, pipe->cut.count)) {
             if (pipe->started >= pipe->slots)
-                WR_TRY(wr_mark_await(pipe->marks[pipe->started % RING_SLOTS]));
+                WR_TRY(wr_mark_await(pipe->marks[pipe->started % WR_RING_SLOTS]));
             start_host_leg(pipe, true);
         }
         finish_host_leg(pipe);
@@ -109,18 +106,12 @@ static weir_status download(pipeline *pipe)
 {
     size_t enqueued = 0;
 
-    if (pipe->cut.count == 1) {
-        WR_TRY(enqueue_device_leg(pipe, 0, true));
-        WR_TRY(wr_stream_drain(pipe->stream));
-        start_host_leg(pipe, false);
-        return WEIR_OK;
-    }
     for (size_t chunk = 0; chunk < pipe->cut.count; chunk++) {
         for (; enqueued < wr_min(pipe->finished + pipe->slots, pipe->cut.count); enqueued++) {
             WR_TRY(enqueue_device_leg(pipe, enqueued, true));
             WR_TRY(mark_device_leg(pipe, enqueued));
         }
-        WR_TRY(wr_mark_await(pipe->marks[chunk % RING_SLOTS]));
+        WR_TRY(wr_mark_await(pipe->marks[chunk % WR_RING_SLOTS]));
         start_host_leg(pipe, false);
         if (!pipe->mode.shared || pipe->started - pipe->finished == OFFERED)
             finish_host_leg(pipe);
@@ -128,23 +119,58 @@ static weir_status download(pipeline *pipe)
     return WEIR_OK;
 }
 
+/* A transfer of one chunk, which has nothing to overlap and in which every step shows. */
+static weir_status upload_whole(wr_stream *stream, const wr_transfer *transfer)
+{
+    void *buffer = NULL;
+
+    WR_TRY(wr_staging_take(stream, wr_box_bytes(&transfer->box), false, &buffer));
+
+    weir_copy3d host_leg = wr_box_packed_into(&transfer->box, buffer);
+    wr_transfer device_leg = {wr_box_unpacked_from(&transfer->box, buffer), transfer->dst,
+                              wr_buffer_side(stream, WEIR_MEMORY_PINNED)};
+    wr_cpu_copy(&host_leg, true);
+    weir_status status = wr_route_leg(stream, &device_leg);
+    wr_staging_give(stream, buffer);
+    return status;
+}
+
+static weir_status download_whole(wr_stream *stream, const wr_transfer *transfer)
+{
+    void *buffer = NULL;
+
+    WR_TRY(wr_staging_take(stream, wr_box_bytes(&transfer->box), false, &buffer));
+
+    wr_transfer device_leg = {wr_box_packed_into(&transfer->box, buffer),
+                              wr_buffer_side(stream, WEIR_MEMORY_PINNED), transfer->src};
+    weir_status status = wr_route_leg(stream, &device_leg);
+    weir_copy3d host_leg = wr_box_unpacked_from(&transfer->box, buffer);
+    if (status == WEIR_OK)
+        status = wr_stream_drain(stream);
+    if (status == WEIR_OK)
+        wr_cpu_copy(&host_leg, false);
+    wr_staging_give(stream, buffer);
+    return status;
+}
+
 weir_status wr_staged_upload(wr_stream *stream, const wr_transfer *transfer, bool may_wait)
 {
-    weir_copy3d host_leg = wr_box_packed_into(&transfer->box, NULL);
-    pipeline pipe;
+    if (wr_box_bytes(&transfer->box) <= wr_threshold.min_chunk_bytes)
+        return upload_whole(stream, transfer);
 
+    weir_copy3d host_leg = wr_box_packed_into(&transfer->box, NULL);
+    pipeline pipe = {.mode = wr_plan_cpu(&host_leg, true)};
     WR_TRY(open_pipeline(&pipe, stream, transfer, may_wait));
-    pipe.mode = wr_cpu_mode_for(&host_leg);
-    pipe.mode.uncached = false; /* the device reads the slots next */
     return close_pipeline(&pipe, upload(&pipe));
 }
 
 weir_status wr_staged_download(wr_stream *stream, const wr_transfer *transfer)
 {
-    weir_copy3d host_leg = wr_box_unpacked_from(&transfer->box, NULL);
-    pipeline pipe;
+    if (wr_box_bytes(&transfer->box) <= wr_threshold.min_chunk_bytes)
+        return download_whole(stream, transfer);
 
+    weir_copy3d host_leg = wr_box_unpacked_from(&transfer->box, NULL);
+    pipeline pipe = {.mode = wr_plan_cpu(&host_leg, false)};
     WR_TRY(open_pipeline(&pipe, stream, transfer, true));
-    pipe.mode = wr_cpu_mode_for(&host_leg);
     return close_pipeline(&pipe, download(&pipe));
 }

@@ -71,6 +71,8 @@ static weir_status do_pieces(const wr_lane *lane, const weir_copy3d *box,
 {
     if (wr_box_rows(box) == 1)
         return do_row(lane, box, value);
+    if (wr_box_bytes(box) <= MAX_STRIDED_BYTES)
+        return box->depth == 1 ? do_plane(lane, *box, value) : do_box(lane, box, value);
 
     wr_cut cut = wr_cut_box(box, MAX_STRIDED_BYTES);
     for (size_t i = 0; i < cut.count; i++) {
