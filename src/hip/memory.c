@@ -51,33 +51,9 @@ weir_status wr_hip_prefetch(int device, const void *ptr, size_t size, int to_dev
     return WR_HIP_ON(device, WR_HIP(hipMemPrefetchAsync, ptr, size, target, stream));
 }
 
-/* The one query that does not fail for an unknown address. Its outputs are of several widths, so
- * all start at zero; and type 0 means "host" in HIP 5, so the device tells whether it is known. */
-static weir_status query_pointer(const void *ptr, wr_vendor_pointer *info)
-{
-    hipPointer_attribute asked[] = {
-        HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL, HIP_POINTER_ATTRIBUTE_DEVICE_POINTER,
-        HIP_POINTER_ATTRIBUTE_IS_MANAGED,     HIP_POINTER_ATTRIBUTE_MEMORY_TYPE,
-        HIP_POINTER_ATTRIBUTE_RANGE_SIZE,     HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR};
-    unsigned managed = 0;
-    unsigned type = 0;
-    void *answers[] = {&info->device, &info->device_ptr, &managed, &type, &info->size, &info->base};
-
-    *info = (wr_vendor_pointer){.kind = WEIR_MEMORY_PAGEABLE, .device = WEIR_HOST};
-    WR_TRY(WR_HIP(hipDrvPointerGetAttributes, WR_COUNT(asked), asked, answers,
-                  (hipDeviceptr_t)(uintptr_t)ptr));
-    if (info->device < 0 && info->size == 0)
-        return WEIR_OK;
-    info->kind = type == wr_hip_host_memory_type ? WEIR_MEMORY_PINNED : WEIR_MEMORY_DEVICE;
-    if (managed)
-        info->kind = WEIR_MEMORY_MANAGED;
-    wr_hip_correct_range(ptr, info);
-    return WEIR_OK;
-}
-
 weir_status wr_hip_pointer_query(const void *ptr, wr_vendor_pointer *info)
 {
-    return WR_HIP_ON(WEIR_HOST, query_pointer(ptr, info));
+    return WR_HIP_ON(WEIR_HOST, wr_hip_ask_pointer(ptr, info));
 }
 
 weir_status wr_hip_copy(int device, void *dst, const void *src, size_t size, void *stream)

@@ -6,7 +6,6 @@
 
 /* wr_hip_load and wr_hip_describe are the platform's too. */
 extern const char wr_hip_no_gpu_advice[];
-extern const unsigned wr_hip_host_memory_type; /* as hipDrvPointerGetAttributes gives it */
 
 weir_status wr_hip_device_open(int device);
 void wr_hip_device_close(int device);
@@ -19,7 +18,6 @@ bool wr_hip_is_fault(hipError_t error, const char *function);
 void wr_hip_name_arch(const hipDeviceProp_t *properties, char text[WR_TEXT_BYTES]);
 /* The two attributes that HIP has no common name for: shared bytes and copy engines. */
 weir_status wr_hip_platform_attr(int device, weir_device_attr attr, int *value);
-/* Corrects the range in an answer of hipDrvPointerGetAttributes. */
-void wr_hip_correct_range(const void *ptr, wr_vendor_pointer *info);
+weir_status wr_hip_ask_pointer(const void *ptr, wr_vendor_pointer *info);
 
 #endif

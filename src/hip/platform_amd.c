@@ -13,7 +13,6 @@ wr_hip_runtime wr_hip;
 
 const char wr_hip_no_gpu_advice[] = "check rocminfo, that this user may open /dev/kfd, and "
                                     "HIP_VISIBLE_DEVICES and ROCR_VISIBLE_DEVICES";
-const unsigned wr_hip_host_memory_type = hipMemoryTypeHost;
 
 static void *library;
 static int runtime_version;
@@ -115,18 +114,41 @@ weir_status wr_hip_platform_attr(int device, weir_device_attr attr, int *value)
     return WEIR_OK;
 }
 
-/* The attribute has only 32 bits of the size. The other call has all, but no base for registered
- * memory, whose range is also given in device addresses. */
-void wr_hip_correct_range(const void *ptr, wr_vendor_pointer *info)
+/* The one query that does not fail for an unknown address. An answer may be narrower than `value`,
+ * which must start at zero. */
+static weir_status ask(const void *ptr, hipPointer_attribute attribute, void *value)
 {
-    void *base = NULL;
-    size_t size = 0;
+    return WR_HIP(hipDrvPointerGetAttributes, 1, &attribute, &value, (void *)(uintptr_t)ptr);
+}
 
-    if (wr_hip.hipMemGetAddressRange(&base, &size, (void *)(uintptr_t)ptr) == hipSuccess)
-        info->size = size;
-    if ((uintptr_t)ptr - (uintptr_t)base < size)
-        info->base = base;
-    else if ((uintptr_t)ptr - (uintptr_t)info->base >= info->size)
-        info->base =
-            (void *)((uintptr_t)ptr - ((uintptr_t)info->device_ptr - (uintptr_t)info->base));
+/* Each question waits for the answer that makes it safe. Asked for the type of an unknown address,
+ * the runtime reads the memory there as if it were a hipArray; and it gives device addresses as the
+ * current device sees them, which for another device's memory may be not at all. */
+weir_status wr_hip_ask_pointer(const void *ptr, wr_vendor_pointer *info)
+{
+    unsigned managed = 0;
+    unsigned type = 0;
+
+    info->device = WEIR_HOST;
+    WR_TRY(ask(ptr, HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL, &info->device));
+    if (info->device < 0)
+        return WEIR_OK;
+    WR_TRY(ask(ptr, HIP_POINTER_ATTRIBUTE_IS_MANAGED, &managed));
+    WR_TRY(ask(ptr, HIP_POINTER_ATTRIBUTE_MEMORY_TYPE, &type));
+    /* The attribute has only 32 bits of the size. */
+    WR_TRY(WR_HIP(hipMemGetAddressRange, &info->base, &info->size, (void *)(uintptr_t)ptr));
+    if (managed || type != hipMemoryTypeHost) {
+        info->kind = managed ? WEIR_MEMORY_MANAGED : WEIR_MEMORY_DEVICE;
+        info->device_ptr = (void *)(uintptr_t)ptr;
+        return WEIR_OK;
+    }
+    info->kind = WEIR_MEMORY_PINNED;
+    WR_TRY(ask(ptr, HIP_POINTER_ATTRIBUTE_DEVICE_POINTER, &info->device_ptr));
+    if ((uintptr_t)ptr - (uintptr_t)info->base < info->size)
+        return WEIR_OK;
+    /* Registered memory has no base in that call, and may have it here as a device address. */
+    WR_TRY(ask(ptr, HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR, &info->base));
+    if ((uintptr_t)ptr - (uintptr_t)info->base >= info->size)
+        info->base = (char *)(uintptr_t)ptr - ((uintptr_t)info->device_ptr - (uintptr_t)info->base);
+    return WEIR_OK;
 }

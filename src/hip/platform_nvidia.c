@@ -9,7 +9,6 @@
 wr_hip_runtime wr_hip = {.set_limit = hipDeviceSetLimit, WR_HIP_SYMBOLS(INLINE_FUNCTION)};
 
 const char wr_hip_no_gpu_advice[] = "check nvidia-smi and CUDA_VISIBLE_DEVICES";
-const unsigned wr_hip_host_memory_type = CU_MEMORYTYPE_HOST;
 
 static CUcontext contexts[WR_MAX_DEVICES];
 
@@ -87,8 +86,22 @@ weir_status wr_hip_platform_attr(int device, weir_device_attr attr, int *value)
     return driver_status(cuDeviceGetAttribute(value, attribute, device), "cuDeviceGetAttribute");
 }
 
-void wr_hip_correct_range(const void *ptr, wr_vendor_pointer *info)
+/* The driver's own query needs no context, and succeeds for an unknown address. */
+weir_status wr_hip_ask_pointer(const void *ptr, wr_vendor_pointer *info)
 {
-    (void)ptr;
-    (void)info;
+    CUpointer_attribute asked[] = {
+        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+        CU_POINTER_ATTRIBUTE_IS_MANAGED,     CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+        CU_POINTER_ATTRIBUTE_RANGE_SIZE,     CU_POINTER_ATTRIBUTE_RANGE_START_ADDR};
+    unsigned managed = 0;
+    unsigned type = 0;
+    void *answers[] = {&info->device, &info->device_ptr, &managed, &type, &info->size, &info->base};
+
+    WR_TRY(driver_status(cuPointerGetAttributes(WR_COUNT(asked), asked, answers, (CUdeviceptr)ptr),
+                         "cuPointerGetAttributes"));
+    if (managed)
+        info->kind = WEIR_MEMORY_MANAGED;
+    else if (type != 0)
+        info->kind = type == CU_MEMORYTYPE_HOST ? WEIR_MEMORY_PINNED : WEIR_MEMORY_DEVICE;
+    return WEIR_OK;
 }
