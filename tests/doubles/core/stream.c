@@ -1,0 +1,242 @@
+/* Streams and events. */
+#include "sim.h"
+
+#include <string.h>
+#include <time.h>
+
+enum { LEGACY_HANDLE = 1, PER_THREAD_HANDLE = 2, NONBLOCKING_FLAG = 1 };
+
+typedef struct sim_event {
+    sim_object object;
+    bool timing;
+    unsigned syncing;
+    const sim_stream *stream; /* of the latest record */
+    uint64_t number;
+    struct timespec time;
+} sim_event;
+
+typedef struct record_op {
+    sim_op op;
+    sim_event *event;
+} record_op;
+
+sim_stream *sim_stream_new(sim_context *context, bool nonblocking)
+{
+    sim_stream *stream = sim_object_new(SIM_STREAM, sizeof(*stream), context);
+
+    stream->nonblocking = nonblocking;
+    STAILQ_INIT(&stream->ops);
+    return stream;
+}
+
+int sim_stream_find(void *handle, sim_stream **stream)
+{
+    static _Thread_local sim_stream *per_thread[DOUBLE_DEVICES];
+    sim_context *context;
+
+    if ((uintptr_t)handle > PER_THREAD_HANDLE) {
+        *stream = handle;
+        return sim_object_check(handle, SIM_STREAM);
+    }
+    if ((uintptr_t)handle == LEGACY_HANDLE && sim_is_amd())
+        sim_trap("hipStreamLegacy crashes or misses the blocking streams, by version");
+    SIM_TRY(sim_context_get(&context));
+    if ((uintptr_t)handle != PER_THREAD_HANDLE)
+        return SIM_ANSWER(stream, context->null_stream);
+
+    sim_stream **own = &per_thread[context->device];
+    if (!*own || (*own)->object.destroyed)
+        *own = sim_stream_new(context, false);
+    return SIM_ANSWER(stream, *own);
+}
+
+int sim_stream_for_work(void *handle, sim_stream **stream)
+{
+    SIM_TRY(sim_stream_find(handle, stream));
+
+    int device = (*stream)->object.context->device;
+    if (sim_current_device() >= 0 && sim_current_device() != device)
+        sim_trap("the stream is of device %d, but device %d is current", device,
+                 sim_current_device());
+    return SIM_OK;
+}
+
+int sim_stream_create(void *handle_out, unsigned flags)
+{
+    sim_context *context;
+
+    SIM_TRY(sim_context_get(&context));
+    if (flags > NONBLOCKING_FLAG)
+        return SIM_INVALID_VALUE;
+
+    sim_stream *stream = sim_stream_new(context, flags == NONBLOCKING_FLAG);
+    memcpy(handle_out, &stream, sizeof(stream));
+    return SIM_OK;
+}
+
+int sim_stream_destroy(void *handle)
+{
+    sim_stream *stream = handle;
+
+    if ((uintptr_t)handle <= PER_THREAD_HANDLE)
+        return SIM_INVALID_HANDLE;
+    SIM_TRY(sim_object_check(handle, SIM_STREAM));
+    if (sim_is_amd())
+        SIM_TRY(sim_stream_sync(handle));
+    sim_object_destroy(&stream->object);
+    return SIM_OK;
+}
+
+int sim_stream_flags(void *handle, unsigned *flags)
+{
+    sim_stream *stream;
+
+    if (!handle && sim_is_amd())
+        return SIM_INVALID_VALUE;
+    SIM_TRY(sim_stream_find(handle, &stream));
+    return SIM_ANSWER(flags, stream->nonblocking ? NONBLOCKING_FLAG : 0);
+}
+
+int sim_stream_query(void *handle)
+{
+    sim_stream *stream;
+
+    SIM_TRY(sim_stream_find(handle, &stream));
+    return sim_covered(stream, sim_latest()) ? SIM_OK : SIM_NOT_READY;
+}
+
+int sim_stream_sync(void *handle)
+{
+    sim_stream *stream;
+
+    SIM_TRY(sim_stream_find(handle, &stream));
+    for (uint64_t number = sim_latest(); !sim_covered(stream, number);)
+        sim_await_progress();
+    return sim_fault;
+}
+
+int sim_device_sync(void)
+{
+    sim_context *context;
+
+    SIM_TRY(sim_context_get(&context));
+    return sim_drain(context);
+}
+
+int sim_event_create(void *handle_out, bool timing)
+{
+    sim_context *context;
+
+    SIM_TRY(sim_context_get(&context));
+
+    sim_event *event = sim_object_new(SIM_EVENT, sizeof(*event), context);
+    event->timing = timing;
+    memcpy(handle_out, &event, sizeof(event));
+    return SIM_OK;
+}
+
+int sim_event_destroy(void *handle)
+{
+    SIM_TRY(sim_object_check(handle, SIM_EVENT));
+    sim_object_destroy(handle);
+    return SIM_OK;
+}
+
+/* HIP holds an event's lock while a thread synchronises with it. */
+static int take_event(sim_event *event)
+{
+    SIM_TRY(sim_object_check(event, SIM_EVENT));
+    while (sim_is_amd() && event->syncing > 0)
+        sim_await_progress();
+    return SIM_OK;
+}
+
+static int take_record(sim_event *event)
+{
+    SIM_TRY(take_event(event));
+    if (sim_is_amd() && event->stream && event->stream->object.destroyed)
+        sim_trap("the stream that the event was last recorded on is gone");
+    return SIM_OK;
+}
+
+static bool is_complete(const sim_event *event)
+{
+    return !event->stream || sim_reached(event->stream, event->number);
+}
+
+static void stamp(sim_op *op)
+{
+    sim_event *event = ((record_op *)op)->event;
+
+    if (event->number == op->number)
+        clock_gettime(CLOCK_MONOTONIC, &event->time);
+}
+
+int sim_event_record(void *handle, void *stream_handle)
+{
+    sim_event *event = handle;
+    sim_stream *stream;
+
+    SIM_TRY(take_event(event));
+    SIM_TRY(sim_stream_for_work(stream_handle, &stream));
+    if (event->object.context != stream->object.context)
+        return SIM_INVALID_HANDLE;
+
+    record_op *record = sim_new(sizeof(*record));
+    *record = (record_op){{.takes_room = event->timing, .finish = stamp}, event};
+    event->number = sim_submit(stream, &record->op);
+    event->stream = stream;
+    return SIM_OK;
+}
+
+int sim_stream_wait(void *handle, void *event_handle)
+{
+    sim_event *event = event_handle;
+    sim_stream *stream;
+
+    SIM_TRY(take_record(event));
+    SIM_TRY(sim_stream_for_work(handle, &stream));
+    if (is_complete(event))
+        return SIM_OK;
+
+    sim_op *wait = sim_new(sizeof(*wait));
+    *wait = (sim_op){.after = event->stream, .after_number = event->number};
+    sim_submit(stream, wait);
+    return SIM_OK;
+}
+
+int sim_event_query(void *handle)
+{
+    SIM_TRY(take_record(handle));
+    return is_complete(handle) ? SIM_OK : SIM_NOT_READY;
+}
+
+int sim_event_sync(void *handle)
+{
+    sim_event *event = handle;
+
+    SIM_TRY(take_record(event));
+    event->syncing++;
+    for (sim_event record = *event; !is_complete(&record);)
+        sim_await_progress();
+    event->syncing--;
+    sim_announce_progress();
+    return sim_fault;
+}
+
+int sim_event_elapsed(float *milliseconds, void *start_handle, void *stop_handle)
+{
+    const sim_event *start = start_handle;
+    const sim_event *stop = stop_handle;
+
+    SIM_TRY(sim_object_check(start, SIM_EVENT));
+    SIM_TRY(sim_object_check(stop, SIM_EVENT));
+    if (!start->timing || !stop->timing || !start->stream || !stop->stream ||
+        start->object.context != stop->object.context)
+        return SIM_INVALID_HANDLE;
+    if (!is_complete(start) || !is_complete(stop))
+        return SIM_NOT_READY;
+    *milliseconds = (float)((double)(stop->time.tv_sec - start->time.tv_sec) * 1e3 +
+                            (double)(stop->time.tv_nsec - start->time.tv_nsec) * 1e-6);
+    return SIM_OK;
+}

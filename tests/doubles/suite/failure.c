@@ -1,0 +1,179 @@
+/* Every allocation and every vendor call of a broad scenario fails in turn, each in a process of
+ * its own. The call that meets the failure absorbs it or says what happened, and succeeds when it
+ * is made again; the bytes are right; and weir_shutdown leaves no more behind than it always does.
+ */
+#include "allocator.h"
+#include "double.h"
+#include "scenario.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { MAX_REPORTED = 8 };
+
+struct trial {
+    struct scenario plan;
+    int vendor_code; /* 0 to fail allocations */
+    bool persists;
+    long failing_call; /* 0 for none */
+    /* From the child. */
+    bool was_reached;
+    long live_blocks;
+    char failed_call[64];
+};
+
+static struct trial *trial;
+
+static bool vendor_call_failed(void)
+{
+    const char *name = test_double()->failed_call;
+
+    if (!name || *trial->failed_call)
+        return false;
+    (void)snprintf(trial->failed_call, sizeof(trial->failed_call), "%s", name);
+    return true;
+}
+
+/* An object stays if its release fails, or a call that makes its device current for that. */
+static long excused_objects(void)
+{
+    static const char *const switches[] = {"cuCtxGetId", "cuCtxPushCurrent_v2", "hipGetDevice",
+                                           "hipSetDevice"};
+
+    for (size_t i = 0; i < COUNT_OF(switches); i++)
+        if (strcmp(trial->failed_call, switches[i]) == 0)
+            return 1;
+    return test_double()->refused_releases;
+}
+
+static void run_trial(void *data)
+{
+    (void)data;
+    alarm(60);
+    allocator_watch(trial->vendor_code ? 0 : trial->failing_call, trial->persists);
+    if (trial->vendor_code) {
+        test_double()->fail_with = trial->vendor_code;
+        test_double()->fail_at = trial->failing_call;
+    }
+    scenario_run(&trial->plan);
+    ASSERT_OK(weir_shutdown());
+    (void)trial->plan.injected();
+
+    trial->was_reached =
+        trial->vendor_code ? *trial->failed_call : allocator_calls() >= trial->failing_call;
+    /* The latest message is a block too, so every trial ends with one. */
+    allocator_watch(0, false);
+    ASSERT(weir_device_count(NULL) != WEIR_OK);
+    ASSERT_OK(weir_shutdown());
+    trial->live_blocks = allocator_live_blocks();
+    if (test_machine.is_double) {
+        ASSERT_MSG(test_double()->live_objects <= excused_objects(),
+                   "%ld of the vendor's objects leaked", test_double()->live_objects);
+        ASSERT_EQ(test_double()->live_programs, 0);
+    }
+    _exit(0);
+}
+
+static const char *try_failing(long call, long usual_blocks)
+{
+    trial->failing_call = call;
+    trial->was_reached = true;
+    *trial->failed_call = '\0';
+
+    struct test_child child = test_in_child(run_trial, NULL);
+    if (child.exit_code != 0)
+        return test_format("\n%ld %s: exit code %d: %s", call, trial->failed_call, child.exit_code,
+                           child.output);
+    if (trial->live_blocks > usual_blocks)
+        return test_format("\n%ld %s: %ld blocks leaked", call, trial->failed_call,
+                           trial->live_blocks - usual_blocks);
+    return NULL;
+}
+
+static void fail_each(int vendor_code, bool persists, weir_status failure)
+{
+    const char *report = "";
+    int problems = 0;
+    long call = 0;
+
+    trial = mmap(NULL, sizeof(*trial), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    ASSERT(trial != MAP_FAILED);
+    *trial =
+        (struct trial){.plan = {.device = 1,
+                                .peer = 0,
+                                .with_kernels = true,
+                                .injected = vendor_code ? vendor_call_failed : allocator_recover,
+                                .failure = failure},
+                       .vendor_code = vendor_code,
+                       .persists = persists};
+    setenv("WEIR_COPY_THREADS", "2", 1);
+    if (test_machine.is_double) {
+        setenv("WEIR_CACHE_DIR", "off", 1);
+        (void)test_double();
+    }
+    for (int warm = 0; warm < 2; warm++) /* the first fills the kernel cache */
+        test_expect_exit(run_trial, NULL);
+
+    long usual_blocks = trial->live_blocks;
+    do {
+        const char *problem = try_failing(++call, usual_blocks);
+
+        if (problem)
+            report = test_format("%s%s", report, problem);
+        problems += problem != NULL;
+    } while (trial->was_reached && problems < MAX_REPORTED);
+    ASSERT_MSG(problems == 0, "with these calls failing:%s", report);
+    ASSERT_MSG(call > 50, "only %ld calls were failed", call);
+}
+
+TEST(failure, of_each_allocation, NEEDS_TWO_DEVICES | NEEDS_HEAVY)
+{
+    fail_each(0, false, WEIR_ERR_OUT_OF_MEMORY);
+}
+
+TEST(failure, of_all_allocations_from_each_on, NEEDS_TWO_DEVICES | NEEDS_HEAVY)
+{
+    fail_each(0, true, WEIR_ERR_OUT_OF_MEMORY);
+}
+
+TEST(failure, of_each_vendor_call, NEEDS_DOUBLE | NEEDS_HEAVY)
+{
+    fail_each(VENDOR_UNKNOWN, false, WEIR_ERR_BACKEND);
+}
+
+TEST(failure, of_each_vendor_call_for_lack_of_memory, NEEDS_DOUBLE | NEEDS_HEAVY)
+{
+    test_double()->has_peers = false;
+    fail_each(VENDOR_OUT_OF_MEMORY, false, WEIR_ERR_OUT_OF_MEMORY);
+}
+
+/* CUDA and HIP agree on these numbers. */
+TEST(failure, has_the_status_of_the_vendors_code, NEEDS_DOUBLE)
+{
+    static const struct {
+        int code;
+        weir_status status;
+    } meanings[] = {
+        {1, WEIR_ERR_INVALID_VALUE},    {2, WEIR_ERR_OUT_OF_MEMORY},
+        {101, WEIR_ERR_INVALID_DEVICE}, {200, WEIR_ERR_INVALID_IMAGE},
+        {400, WEIR_ERR_INVALID_HANDLE}, {500, WEIR_ERR_NOT_FOUND},
+        {600, WEIR_ERR_NOT_READY},      {701, WEIR_ERR_LAUNCH_RESOURCES},
+        {712, WEIR_ERR_OVERLAP},        {801, WEIR_ERR_UNSUPPORTED},
+        {999, WEIR_ERR_BACKEND},        {700, WEIR_ERR_DEVICE_FAULT},
+        {710, WEIR_ERR_DEVICE_FAULT},   {719, WEIR_ERR_DEVICE_FAULT},
+    };
+    const char *call = test_can(NEEDS_CUDA) ? "cuMemGetInfo" : "hipMemGetInfo";
+
+    for (size_t i = 0; i < COUNT_OF(meanings); i++) {
+        size_t free_bytes = 1;
+        size_t total_bytes = 1;
+
+        test_double_fail(call, meanings[i].code);
+        ASSERT_REFUSED(meanings[i].status, weir_device_memory, 1, &free_bytes, &total_bytes);
+        ASSERT_MESSAGE(call);
+        ASSERT_EQ(weir_error_native(), meanings[i].code);
+        ASSERT(free_bytes == 1 && total_bytes == 1);
+        test_double()->check_thread();
+    }
+}
