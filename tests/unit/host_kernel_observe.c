@@ -112,6 +112,8 @@ static const char source[] =
     "__device__ int counter; __device__ const int table[] = {0, 1, 2, 3};\n"
     "__device__ __noinline__ big changed(big b) { b.bytes[I] = 1; return b; }\n"
     "KERNEL(column) { ((double *)p)[I * 16 + 3] = ((const float *)p)[I * 32]; }\n"
+    "KERNEL(runs) { volatile short *s = (short *)p; int i = I;\n"
+    "  s[70000 + i * 37 % 101] = s[i / 2] + s[20000 + i / 3 * 7 + i % 3] + s[60000 - i]; }\n"
     "KERNEL(forms) {\n"
     "  *(big *)(p + 1000) = changed(*(big *)(p + 2000));\n"
     "  memcpy(p + 3001, p + 4001, 200); __builtin_memset(p + 5003, 1, 77);\n"
@@ -166,6 +168,15 @@ static void check_exact_bytes(void *module)
     }
     assert_as_expected();
     ASSERT_EQ(record.touches, 2);
+
+    run(module, "runs", 100, 64, BYTES, &observer);
+    for (size_t i = 0; i < 6400; i++) {
+        expect(2 * (i / 2), 2, WEIR_READ);
+        expect(2 * (20000 + i / 3 * 7 + i % 3), 2, WEIR_READ);
+        expect(2 * (60000 - i), 2, WEIR_READ);
+        expect(2 * (70000 + i * 37 % 101), 2, WEIR_WRITE);
+    }
+    assert_as_expected();
 
     static const struct {
         unsigned first, size, access;

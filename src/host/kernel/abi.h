@@ -56,9 +56,10 @@ typedef struct wr_abi_marks {
 
 /* The memory that one instruction touched last, which is nearly always what it touches next. */
 typedef struct wr_abi_site {
-    __UINTPTR_TYPE__ begin;
-    __UINTPTR_TYPE__ length;
-    wr_abi_marks marks; /* zero for memory that is not reported */
+    __UINTPTR_TYPE__ begin, end;
+    __UINTPTR_TYPE__ run, run_end; /* bytes within it that are touched, but not yet marked */
+    wr_abi_marks marks;            /* zero for memory that is not reported */
+    __UINTPTR_TYPE__ padding[2];
 } wr_abi_site;
 
 /* Finds the site of the code at an address, in a table for all kinds. Calls to hooks are at least 8

@@ -127,9 +127,13 @@ void wr_marks_set(wr_abi_marks marks, uintptr_t address, size_t size)
     unsigned char *last_byte = (unsigned char *)(marks.bits + (last >> 3));
     unsigned head = 0xffU << (address & 7), tail = 0xffU >> (7 - (last & 7));
 
-    for (; byte < last_byte; byte++, head = 0xff)
+    if (byte == last_byte) {
+        *byte |= (unsigned char)(head & tail);
+    } else {
         *byte |= (unsigned char)head;
-    *byte |= (unsigned char)(head & tail);
+        memset(byte + 1, 0xff, (size_t)(last_byte - byte - 1));
+        *last_byte |= (unsigned char)tail;
+    }
     for (uintptr_t chunk = address >> WR_ABI_CHUNK_SHIFT; chunk <= last >> WR_ABI_CHUNK_SHIFT;
          chunk++)
         *(unsigned char *)(marks.used + chunk) = 1;

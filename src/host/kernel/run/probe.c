@@ -3,8 +3,6 @@
 #include "host/kernel/run/heap.h"
 #include "host/kernel/run/runner.h"
 
-#include <string.h>
-
 #define NO_MEMORY "no host memory left to record what it touches"
 
 /* Static thread-local storage is at the same offset in every thread. */
@@ -12,19 +10,27 @@ static WR_THREAD_LOCAL wr_abi_site *current_sites;
 
 void wr_probe_begin(wr_runner *runner)
 {
-    wr_probe *probe = &runner->probe;
+    current_sites = runner->probe.sites;
+}
 
-    if (probe->sites_used)
-        memset(probe->sites, 0, sizeof(probe->sites));
-    probe->sites_used = false;
-    current_sites = probe->sites;
+static void mark_run(wr_abi_site *site)
+{
+    if (site->marks.bits != 0 && site->run != site->run_end)
+        wr_marks_set(site->marks, site->run, site->run_end - site->run);
 }
 
 void wr_probe_end(wr_runner *runner)
 {
+    wr_probe *probe = &runner->probe;
     wr_grid *grid = runner->grid;
 
     current_sites = NULL;
+    while (probe->used_count != 0) {
+        wr_abi_site *site = &probe->sites[probe->used[--probe->used_count]];
+
+        mark_run(site);
+        *site = (wr_abi_site){0};
+    }
     if (runner->probe.footprint.count == 0)
         return;
     pthread_mutex_lock(&grid->footprint_lock);
@@ -36,9 +42,7 @@ void wr_probe_end(wr_runner *runner)
 
 static bool covers(const wr_abi_site *site, uintptr_t address, size_t size)
 {
-    uintptr_t offset = address - site->begin;
-
-    return offset < site->length && size <= site->length - offset;
+    return address >= site->begin && address < site->end && size <= site->end - address;
 }
 
 /* The memory that no other operation can name: the stack, shared memory and the arguments. */
@@ -46,12 +50,12 @@ static bool find_private(const wr_runner *runner, uintptr_t address, size_t size
 {
     const wr_grid *grid = runner->grid;
     const wr_host_module *module = grid->function->module;
+    uintptr_t shared = (uintptr_t)runner->place.thread - module->local_offset;
     const wr_abi_site places[] = {
-        {.begin = (uintptr_t)runner->fibers.bottom, .length = WR_FIBER_STACK_BYTES},
-        {.begin = (uintptr_t)runner->place.thread - module->local_offset,
-         .length = module->local_size},
-        {.begin = (uintptr_t)grid->args, .length = grid->argument_bytes},
-        {.length = grid->observer == NULL ? UINTPTR_MAX : 0}};
+        {.begin = (uintptr_t)runner->fibers.bottom, .end = (uintptr_t)runner->fibers.top},
+        {.begin = shared, .end = shared + module->local_size},
+        {.begin = (uintptr_t)grid->args, .end = (uintptr_t)grid->args + grid->argument_bytes},
+        {.end = grid->observer == NULL ? UINTPTR_MAX : 0}};
 
     for (size_t i = 0; i < WR_COUNT(places); i++) {
         if (covers(&places[i], address, size)) {
@@ -88,7 +92,6 @@ static bool aim(wr_runner *runner, wr_abi_site *site, uintptr_t address, size_t 
     wr_footprint *footprint = &runner->probe.footprint;
     wr_abi_marks marks;
 
-    runner->probe.sites_used = true;
     if (find_private(runner, address, size, site))
         return true;
     wr_region *region = wr_footprint_find(footprint, address, size);
@@ -97,7 +100,7 @@ static bool aim(wr_runner *runner, wr_abi_site *site, uintptr_t address, size_t 
         verdict found = judge(runner->grid, address, size, kind, &begin, &end);
 
         if (found == UNREPORTED)
-            *site = (wr_abi_site){.begin = begin, .length = end - begin};
+            *site = (wr_abi_site){.begin = begin, .end = end};
         if (found != REPORTED)
             return found == UNREPORTED;
         region = wr_footprint_add(footprint, begin, end);
@@ -106,7 +109,30 @@ static bool aim(wr_runner *runner, wr_abi_site *site, uintptr_t address, size_t 
         wr_grid_fault(runner->grid, NO_MEMORY);
         return false;
     }
-    *site = (wr_abi_site){region->begin, region->end - region->begin, marks};
+    *site = (wr_abi_site){.begin = region->begin, .end = region->end, .marks = marks};
+    return true;
+}
+
+static bool record(wr_runner *runner, size_t index, uintptr_t address, size_t size, unsigned kind)
+{
+    wr_probe *probe = &runner->probe;
+    wr_abi_site *site = &probe->sites[index];
+    bool fresh = site->end == 0, known = covers(site, address, size);
+
+    if (known && address == site->run_end) {
+        site->run_end += size;
+        return true;
+    }
+    mark_run(site);
+    if (!known && !aim(runner, site, address, size, kind))
+        return false;
+    if (fresh)
+        probe->used[probe->used_count++] = (uint16_t)index;
+    /* The run starts empty, so that the module marks by itself an access that does not extend it.
+     */
+    if (site->marks.bits != 0)
+        wr_marks_set(site->marks, address, size);
+    site->run = site->run_end = address + size;
     return true;
 }
 
@@ -114,16 +140,11 @@ WR_UNSANITIZED void wr_probe_touch(const volatile void *ptr, size_t size, unsign
                                    const void *code)
 {
     wr_runner *runner = wr_current_runner;
-    uintptr_t address = (uintptr_t)ptr;
 
     /* A module's destructors run outside any launch. */
-    if (runner == NULL || size == 0)
-        return;
-    wr_abi_site *site = &runner->probe.sites[WR_ABI_SITE(kind, code)];
-    if (!covers(site, address, size) && !aim(runner, site, address, size, kind))
+    if (runner != NULL && size != 0 &&
+        !record(runner, WR_ABI_SITE(kind, code), (uintptr_t)ptr, size, kind))
         wr_runner_end_thread(runner);
-    else if (site->marks.bits != 0)
-        wr_marks_set(site->marks, address, size);
 }
 
 ptrdiff_t wr_probe_sites_offset(void)

@@ -6,7 +6,8 @@
 
 typedef struct wr_probe {
     wr_abi_site sites[WR_ABI_ACCESS_KINDS * WR_ABI_SITES];
-    bool sites_used;
+    uint16_t used[WR_ABI_ACCESS_KINDS * WR_ABI_SITES]; /* the sites that are not zero */
+    size_t used_count;
     wr_footprint footprint;
 } wr_probe;
 

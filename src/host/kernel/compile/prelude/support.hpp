@@ -112,7 +112,8 @@ __WEIR_STANDS_FOR(__cxa_pure_virtual, __wrap_abort);
 #define __WEIR_TOUCH(address, size, kind)                                                          \
     (services.touch ? services.touch(address, size, kind, __builtin_return_address(0)) : (void)0)
 
-/* Nearly all the cost of observing is here: an aligned word, in the memory that was expected. */
+/* Nearly all the cost of observing is here: a word that continues a run, or an aligned one in
+ * the memory that was expected. False leaves the access to libweir. */
 __attribute__((always_inline)) static inline bool record(void *ptr, size_t size, unsigned kind,
                                                          void *code)
 {
@@ -121,24 +122,26 @@ __attribute__((always_inline)) static inline bool record(void *ptr, size_t size,
     char *thread;
 
     WR_ABI_THREAD_POINTER(thread);
-    if (__builtin_expect(services.sites_offset == 0 || address % size != 0, 0))
+    if (__builtin_expect(services.sites_offset == 0, 0))
         return false;
-    const wr_abi_site *site = *(wr_abi_site **)(thread + services.sites_offset);
+    wr_abi_site *site = *(wr_abi_site **)(thread + services.sites_offset);
     if (__builtin_expect(site == nullptr, 0))
         return false;
     site += WR_ABI_SITE(kind, code);
-    size_t offset = address - site->begin;
-    if (__builtin_expect(offset >= site->length || offset + size > site->length, 0))
+    size_t last = address + (size - 1);
+    if (__builtin_expect(address == site->run_end && last < site->end, 1)) {
+        site->run_end = last + 1;
+        return true;
+    }
+    if (__builtin_expect(address % size != 0 || address < site->begin || last >= site->end, 0))
         return false;
     if (site->marks.bits == 0)
         return true;
-    unsigned char *byte = (unsigned char *)(site->marks.bits + (address >> 3));
-    unsigned bits = ((1U << size) - 1) << (address & 7);
-    /* Neighbours read the same bytes, and would each wait for the store of the one before. */
-    if (bits & ~*byte) {
-        *byte |= bits;
-        *(unsigned char *)(site->marks.used + (address >> WR_ABI_CHUNK_SHIFT)) = 1;
-    }
+    if (site->run != site->run_end)
+        return address >= site->run && last < site->run_end;
+    *(unsigned char *)(site->marks.bits + (address >> 3)) |= ((1U << size) - 1) << (address & 7);
+    *(unsigned char *)(site->marks.used + (address >> WR_ABI_CHUNK_SHIFT)) = 1;
+    site->run = site->run_end = last + 1;
     return true;
 #else
     return false;
