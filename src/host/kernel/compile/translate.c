@@ -3,6 +3,7 @@
 #include "common/base/error.h"
 #include "common/kernel/bytes.h"
 #include "common/kernel/file.h"
+#include "common/kernel/job.h"
 #include "host/kernel/compile/compiler.h"
 #include "host/kernel/compile/prelude.h"
 #include "host/kernel/compile/rewrite.h"
@@ -25,29 +26,7 @@ typedef struct dialect {
     uint32_t stated_at; /* in the preprocessed text */
 } dialect;
 
-static bool wr_option_is_macro(const char *option)
-{
-    return wr_starts_with(option, "-D") || wr_starts_with(option, "-U");
-}
-
-static void wr_job_write_macros(const wr_compile_job *job, FILE *out)
-{
-    for (size_t i = 0; i < job->option_count; i++) {
-        const char *option = job->options[i], *equals = strchr(option, '=');
-
-        if (!wr_option_is_macro(option))
-            continue;
-        fprintf(out, "#undef %.*s\n", (int)strcspn(option + 2, "=("), option + 2);
-        if (option[1] == 'D' && equals != NULL)
-            fprintf(out, "#define %.*s %s\n\n", (int)(equals - option - 2), option + 2, equals + 1);
-        else if (option[1] == 'D')
-            fprintf(out, "#define %s 1\n", option + 2);
-    }
-    fputs("#ifdef NDEBUG\n#undef assert\n#define assert(...) ((void)0)\n#endif\n", out);
-}
-
-/* Macros come after the prelude, which one such as -DT=float would break. The name is escaped in
- * octal, so that it stays a name whatever it holds. */
+/* The name is escaped in octal, so that it stays a name whatever it holds. */
 static weir_status write_source(const wr_compile_job *job, const wr_scratch *scratch)
 {
     wr_text head;
