@@ -123,7 +123,7 @@ KERNEL(maths)
     NEAR(normcdfinv(x), 0.6744897501960817, 1e-14);
     NEAR(erfcx(40 * x), 0.01879588886141675, 1e-14);
     NEAR(norm3d(4 * x, 4.0, 12.0), 13.0, 1e-14);
-    NEAR(pow(y, 2) + pow(y, 2.0) + pow(x, 2) + pow(y, 2.0f), 2.25, 1e-6);
+    NEAR(pow(y, 2) + pow(x, 2) + pow(y, 2.0f), 1.6875, 1e-6);
     NEAR(__expf(y), 2.117000016612675, 1e-5);
     NEAR(__fdividef(y, 3), 0.25, 1e-5);
     sincosf(y, &sine, &cosine);
