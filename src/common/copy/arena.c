@@ -32,7 +32,7 @@ static weir_status settle(wr_arena *arena, weir_status status)
     for (size_t i = 0; status == WEIR_OK && i < arena->owed_count; i++)
         wr_cpu_copy(&arena->owed[i], false);
     if (arena->buffer)
-        wr_staging_give(stream, arena->buffer);
+        wr_staging_give(status == WEIR_OK && arena->owed_count > 0 ? NULL : stream, arena->buffer);
     arena->buffer = NULL;
     arena->used = arena->capacity = arena->owed_count = 0;
     return status;

@@ -42,13 +42,14 @@ static void finish_host_leg(pipeline *pipe)
     wr_task_finish(&pipe->jobs[pipe->finished++ % OFFERED].task);
 }
 
-static weir_status close_pipeline(pipeline *pipe, weir_status status)
+/* `awaited` says that success leaves the device nothing to do with the ring. */
+static weir_status close_pipeline(pipeline *pipe, weir_status status, bool awaited)
 {
     while (pipe->finished < pipe->started)
         finish_host_leg(pipe);
     for (size_t i = 0; i < WR_RING_SLOTS; i++)
         wr_mark_release(pipe->marks[i]);
-    wr_staging_give(pipe->stream, pipe->ring);
+    wr_staging_give(status == WEIR_OK && awaited ? NULL : pipe->stream, pipe->ring);
     return status;
 }
 
@@ -149,7 +150,7 @@ static weir_status download_whole(wr_stream *stream, const wr_transfer *transfer
         status = wr_stream_drain(stream);
     if (status == WEIR_OK)
         wr_cpu_copy(&host_leg, false);
-    wr_staging_give(stream, buffer);
+    wr_staging_give(status == WEIR_OK ? NULL : stream, buffer);
     return status;
 }
 
@@ -161,7 +162,7 @@ weir_status wr_staged_upload(wr_stream *stream, const wr_transfer *transfer, boo
     weir_copy3d host_leg = wr_box_packed_into(&transfer->box, NULL);
     pipeline pipe = {.mode = wr_plan_cpu(&host_leg, true)};
     WR_TRY(open_pipeline(&pipe, stream, transfer, may_wait));
-    return close_pipeline(&pipe, upload(&pipe));
+    return close_pipeline(&pipe, upload(&pipe), false);
 }
 
 weir_status wr_staged_download(wr_stream *stream, const wr_transfer *transfer)
@@ -172,5 +173,5 @@ weir_status wr_staged_download(wr_stream *stream, const wr_transfer *transfer)
     weir_copy3d host_leg = wr_box_unpacked_from(&transfer->box, NULL);
     pipeline pipe = {.mode = wr_plan_cpu(&host_leg, false)};
     WR_TRY(open_pipeline(&pipe, stream, transfer, true));
-    return close_pipeline(&pipe, download(&pipe));
+    return close_pipeline(&pipe, download(&pipe), true);
 }

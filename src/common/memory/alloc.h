@@ -13,7 +13,8 @@ weir_status wr_alloc_raw(wr_device *device, weir_memory kind, size_t size, void 
  * of them. */
 #define WR_STAGING_LIMIT (256 * WR_MIB)
 weir_status wr_staging_take(wr_stream *stream, size_t size, bool bounded, void **ptr);
-/* It is reused once the work enqueued on `stream` so far is done. Never fails, and never waits. */
+/* It is reused once the work enqueued on `stream` so far is done, or at once if that is NULL. Never
+ * fails, and never waits. */
 void wr_staging_give(wr_stream *stream, void *ptr);
 
 /* Device memory for the work that is next enqueued on `stream`, from a pool of weir's own. Give it

@@ -145,7 +145,7 @@ void wr_staging_give(wr_stream *stream, void *ptr)
     if (!wr_index_find(ptr, &extent, &map) || map == NULL)
         return;
     wr_error_mute(); /* at worst the block stays taken until shutdown */
-    (void)wr_pool_give(map, ptr, stream, wr_progress_ticket(stream));
+    (void)wr_pool_give(map, ptr, stream, stream != NULL ? wr_progress_ticket(stream) : 0);
     wr_error_unmute();
 }
 

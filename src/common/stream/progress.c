@@ -123,6 +123,30 @@ weir_status wr_progress_place_fence(wr_stream *stream)
     return status;
 }
 
+/* A fence would cost a tenth of a small copy and its wait. Only a blocking stream needs one: its
+ * tickets also stand for the null stream's work, which a wait for it alone can leave out. */
+weir_status wr_progress_await(wr_stream *stream)
+{
+    wr_progress *progress = &stream->progress;
+
+    if (stream->order == WR_ORDER_BLOCKING) {
+        WR_TRY(wr_progress_place_fence(stream));
+        return wr_active->stream_sync(stream->device->index, stream->native);
+    }
+    /* The fence stays owed meanwhile, so another thread's work or poll places a later one. */
+    uint64_t ticket = atomic_fetch_add(&progress->issued, 1) + 1;
+    WR_TRY(wr_null_cover(stream));
+    WR_TRY(wr_active->stream_sync(stream->device->index, stream->native));
+
+    pthread_mutex_lock(&progress->lock);
+    if (atomic_load(&progress->reached) < ticket)
+        reach(progress, ticket);
+    if (atomic_load(&progress->placed) < ticket)
+        atomic_store_explicit(&progress->placed, ticket, memory_order_release);
+    pthread_mutex_unlock(&progress->lock);
+    return WEIR_OK;
+}
+
 weir_status wr_progress_poll(wr_stream *stream)
 {
     pthread_mutex_lock(&stream->progress.lock);

@@ -10,7 +10,8 @@
 
 weir_status wr_stream_drain(wr_stream *stream)
 {
-    WR_TRY(wr_progress_settle(stream));
+    if (wr_progress_owes_fence(&stream->progress))
+        return wr_progress_await(stream);
     WR_TRY(wr_null_cover(stream));
     return wr_active->stream_sync(stream->device->index, stream->native);
 }
