@@ -82,6 +82,15 @@ static void stay_clean(void *unused)
     ASSERT_OK(weir_check_host_access(shared, 8, WEIR_WRITE));
 }
 
+static void count_devices(void *unused)
+{
+    int count;
+
+    (void)unused;
+    checker_on();
+    ASSERT_OK(weir_device_count(&count));
+}
+
 static void race_across_restarts(void *unused)
 {
     (void)unused;
@@ -112,6 +121,7 @@ TEST(check_report, a_summary_follows_at_exit, NEEDS_UNCHECKED)
     ASSERT_CONTAINS(child.output, "weir: check summary: 1 finding in 2 operations (races: 1,");
     ASSERT_CONTAINS(test_in_child(stay_clean, NULL).output, "0 findings in 1 operation\n");
     ASSERT_EQ(strlen(test_in_child(race_under, "off").output), 0);
+    ASSERT_EQ(strlen(test_in_child(count_devices, NULL).output), 0);
 
     child = test_in_child(race_across_restarts, NULL);
     ASSERT_MSG(child.exit_code == 0, "%s", child.output);

@@ -5,11 +5,15 @@
 /* Freed blocks are remembered so that a use after free can name the free. */
 enum { MAX_GRAVES = 4096 };
 
+/* A tree of a million blocks misses the cache at every level, so live blocks that are no larger
+ * than a region are spread over many trees, by the region that they start in. */
+enum { REGION_BYTES = 16 * 1024, REGION_TREES = 16384 };
+
 wr_block wr_elsewhere = {.kind = WEIR_MEMORY_PAGEABLE, .device = WEIR_HOST};
 
 /* A freed block is dying while a step from before the free is open, and then a grave. Only dying
  * blocks overlap each other. */
-static wr_tree live, dying, graves;
+static wr_tree live_small[REGION_TREES], live_large, dying, graves;
 static wr_list dying_by_age = {&dying_by_age, &dying_by_age};
 static wr_list graves_by_age = {&graves_by_age, &graves_by_age};
 static size_t grave_count;
@@ -17,6 +21,25 @@ static size_t grave_count;
 static wr_block *block_of(wr_node *node)
 {
     return node != NULL ? WR_CONTAINER(node, wr_block, node) : NULL;
+}
+
+static wr_tree *live_home(const wr_block *block)
+{
+    if (block->node.end - block->node.start > REGION_BYTES)
+        return &live_large;
+    return &live_small[block->node.start / REGION_BYTES % REGION_TREES];
+}
+
+/* For a range of a few regions at most. */
+static wr_node *search_live(const wr_search *search)
+{
+    uintptr_t last = search->end / REGION_BYTES;
+    uintptr_t regions = search->start < search->end ? last - search->start / REGION_BYTES + 2 : 0;
+    wr_node *node = NULL;
+
+    for (uintptr_t back = 0; node == NULL && back < regions; back++)
+        node = wr_tree_search(&live_small[(last - back) % REGION_TREES], search);
+    return node != NULL ? node : wr_tree_search(&live_large, search);
 }
 
 static void move_to(wr_block *block, wr_tree *home)
@@ -54,12 +77,13 @@ void wr_block_add(const wr_extent *extent, wr_step *allocated)
                         .origin = extent->origin,
                         .allocated = wr_step_retain(allocated)};
     wr_list_init(&block->in_freed);
-    move_to(block, &live);
+    move_to(block, live_home(block));
 }
 
 wr_block *wr_block_live(const void *base)
 {
-    wr_node *node = wr_tree_overlap(&live, (uintptr_t)base, (uintptr_t)base + 1);
+    wr_node *node =
+        search_live(&(wr_search){(uintptr_t)base, (uintptr_t)base + 1, UINT64_MAX, NULL, NULL});
 
     return node != NULL && node->start == (uintptr_t)base ? block_of(node) : NULL;
 }
@@ -75,7 +99,7 @@ void wr_block_revive(wr_block *block)
 {
     wr_step_release(block->freed);
     block->freed = NULL;
-    move_to(block, &live);
+    move_to(block, live_home(block));
 }
 
 static bool freed_later(wr_node *node, void *time)
@@ -87,7 +111,7 @@ wr_block *wr_block_within(wr_span bytes, const wr_step *step)
 {
     uint64_t time = step->time;
     wr_search search = {bytes.start, bytes.end, time, NULL, &time};
-    wr_node *node = wr_tree_search(&live, &search);
+    wr_node *node = search_live(&search);
 
     search.accept = freed_later;
     return block_of(node != NULL ? node : wr_tree_search(&dying, &search));
@@ -144,11 +168,17 @@ wr_block *wr_block_next_expired(void)
     return block;
 }
 
+static void destroy_all(wr_tree *tree)
+{
+    while (tree->root != NULL)
+        destroy(block_of(tree->root));
+}
+
 void wr_blocks_reset(void)
 {
-    wr_tree *const trees[] = {&live, &dying, &graves};
-
-    for (size_t i = 0; i < WR_COUNT(trees); i++)
-        while (trees[i]->root != NULL)
-            destroy(block_of(trees[i]->root));
+    for (size_t i = 0; i < REGION_TREES; i++)
+        destroy_all(&live_small[i]);
+    destroy_all(&live_large);
+    destroy_all(&dying);
+    destroy_all(&graves);
 }

@@ -45,9 +45,10 @@ __attribute__((destructor)) static void summarise(void)
     if (atomic_load(&checked_process) != getpid())
         return;
     wr_check_lock();
-    uint64_t operations = wr_step_count();
+    uint64_t operations = wr_operation_count();
     wr_check_unlock();
-    wr_findings_summarise(operations);
+    if (operations != 0)
+        wr_findings_summarise(operations);
 }
 
 void wr_check_stream_began(wr_watched_stream *watched, const wr_label *label)

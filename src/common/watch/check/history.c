@@ -346,6 +346,6 @@ void wr_history_prune(void)
             record_destroy(WR_CONTAINER(node, record, in_latest));
     for (wr_block *block; (block = wr_block_next_expired()) != NULL;)
         for (wr_mode mode = 0; mode < WR_MODES; mode++)
-            while (block->records[mode].root != NULL)
-                record_destroy(record_of(block->records[mode].root));
+            for (wr_node *node; (node = wr_tree_overlap(&block->records[mode], 0, UINTPTR_MAX));)
+                record_destroy(record_of(node));
 }

@@ -33,7 +33,7 @@ static wr_tree natives;
 static wr_line host = {.is_host = true, .references = 1};
 static wr_list open_steps = {&open_steps, &open_steps};
 static wr_list known_steps = {&known_steps, &known_steps};
-static uint64_t now, steps_made;
+static uint64_t now;
 
 static bool assign_number(wr_line *line)
 {
@@ -258,7 +258,6 @@ static wr_step *step_new(wr_line *line)
     wr_list_init(&step->in_pending);
     wr_list_init(&step->records);
     wr_list_append(&open_steps, &step->in_open);
-    steps_made++;
     return step;
 }
 
@@ -330,9 +329,9 @@ uint64_t wr_oldest_open_time(void)
     return WR_CONTAINER(open_steps.next, wr_step, in_open)->time;
 }
 
-uint64_t wr_step_count(void)
+uint64_t wr_operation_count(void)
 {
-    return steps_made;
+    return now;
 }
 
 wr_step *wr_step_next_expired(void)

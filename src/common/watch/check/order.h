@@ -86,7 +86,7 @@ static inline bool wr_step_is_before(const wr_step *first, const wr_step *second
 
 /* The time of the oldest open step, or UINT64_MAX. */
 uint64_t wr_oldest_open_time(void);
-uint64_t wr_step_count(void); /* in this process */
+uint64_t wr_operation_count(void); /* in this process */
 
 /* A reference to a step that is before every open and future step; each comes once. NULL if there
  * is none. */

@@ -75,7 +75,7 @@ static bool write_buffer(bool last)
 {
     size_t ending = is_regular || last ? strlen(trailer) : 0;
 
-    memcpy(buffer + buffered, trailer, ending);
+    memcpy(buffer + buffered, trailer, sizeof(trailer));
     if (!write_all(buffer, buffered + ending))
         return false;
     written += buffered;
