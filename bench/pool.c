@@ -334,6 +334,7 @@ static void measure_memory(void)
 
 int main(int argc, char **argv)
 {
+    setenv("WEIR_HOST_MEMORY", "16G", 0); /* little of it is ever touched */
     bench_start(argc, argv);
     pick_sizes_and_places();
     measure_memory();

@@ -164,6 +164,7 @@ TEST(pool_limit, trim_keeps_what_pending_work_uses, NEEDS_NOTHING)
 
 TEST(pool_limit, peak_reserved_stays_near_peak_used, NEEDS_HEAVY)
 {
+    setenv("WEIR_HOST_MEMORY", "16G", 0); /* never touched, so any machine has room */
     for (uint64_t seed = 1; seed <= 3; seed++) {
         struct pool_trace_peaks peaks;
 
