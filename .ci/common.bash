@@ -57,14 +57,20 @@ record_counts() {
     echo "$2 passed, $3 failed, $4 skipped" >"$work/results/$1/summary.txt"
 }
 
-# run_tap LABEL COMMAND...
+# run_tap LABEL COMMAND...: shows all but the passes.
 run_tap() {
     local label=$1 log=$work/$1.tap status=0
     shift
-    "$@" | tee "$log" || status=$?
+    "$@" >"$log" || status=$?
+    grep -v '^ok' "$log" | sed "s/^/$label: /" || true
     record_counts "$label" "$(grep '^ok' "$log" | grep -vc '# SKIP')" "$(grep -c '^not ok' "$log")" \
         "$(grep -c '^ok.*# SKIP' "$log")"
     return "$status"
+}
+
+# run_doubles TREE-NAME RUN...
+run_doubles() {
+    WEIR_BUILDDIR=$work/$1 WEIR_SRCDIR=$top run_tap "$1-doubles" tests/doubles/doubles.tap "${@:2}"
 }
 
 # count_make_check LABEL TREE: the suites count their own tests, and Automake the rest.
