@@ -173,6 +173,36 @@ TEST(copy_order, a_pinned_copy_follows_the_null_stream, NEEDS_HOLDS)
     ASSERT_BYTES(dst, NEW, 64);
 }
 
+/* The host copies by itself in an idle stream, which one that holds nothing but a wait is not. */
+TEST(copy_order, a_host_copy_follows_a_bare_wait, NEEDS_HOLDS)
+{
+    weir_stream held = test_stream(0, WEIR_STREAM_NONBLOCKING);
+    weir_stream streams[] = {test_stream(0, WEIR_STREAM_NONBLOCKING), test_stream(0, 0), NULL};
+    char *src = test_alloc(0, WEIR_MEMORY_PINNED, 64);
+    char *pinned = test_alloc(0, WEIR_MEMORY_PINNED, 64);
+    char pageable[64];
+    /* Indices of the stream that waits and of the one that copies. */
+    static const int pairs[][2] = {{0, 0}, {1, 1}, {2, 2}, {1, 2}, {2, 1}};
+
+    for (size_t round = 0; round < 2 * COUNT_OF(pairs); round++) {
+        const int *pair = pairs[round / 2];
+        char *dst = round % 2 ? pageable : pinned;
+        struct test_delayed_release release;
+        struct test_hold hold;
+
+        memset(src, OLD, 64);
+        test_hold(&hold, held);
+        ASSERT_OK(weir_memset_async(src, NEW, 64, held));
+        ASSERT_OK(weir_stream_wait_stream(streams[pair[0]], held));
+        test_release_soon(&release, &hold);
+        ASSERT_OK(weir_memcpy_async(dst, src, 64, streams[pair[1]]));
+        ASSERT_OK(weir_stream_sync(streams[pair[1]]));
+        ASSERT_MSG(test_released_by_now(&release) && dst[0] == NEW,
+                   "a copy to %s memory in stream %d passed a wait in stream %d",
+                   round % 2 ? "pageable" : "pinned", pair[1], pair[0]);
+    }
+}
+
 TEST(copy_order, a_held_stream_does_not_hold_others_on_a_second_device,
      NEEDS_HOLDS | NEEDS_TWO_DEVICES)
 {
