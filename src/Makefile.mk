@@ -32,6 +32,8 @@ libweir_core_la_SOURCES += \
 	src/common/memory/pool_api.c \
 	src/common/memory/private.h \
 	src/common/memory/reclaim.c \
+	src/common/memory/release.c \
+	src/common/memory/release.h \
 	src/common/memory/slab.c \
 	src/common/memory/slab_map.h \
 	src/common/runtime/call.h \

@@ -4,6 +4,7 @@
 #include "common/memory/index.h"
 #include "common/memory/pool.h"
 #include "common/memory/private.h"
+#include "common/memory/release.h"
 #include "common/runtime/call.h"
 #include "common/runtime/part.h"
 #include "common/watch.h"
@@ -134,6 +135,25 @@ static weir_status release(const wr_extent *extent, wr_slab_map *map)
     return status;
 }
 
+/* While this thread waited for the device, another may have freed the same memory. */
+static weir_status release_once(const wr_extent *extent, wr_slab_map *map)
+{
+    weir_status status = WEIR_OK;
+    wr_extent now = *extent;
+    wr_release turn;
+
+    wr_release_begin(&turn, extent->base);
+    if (extent->origin == WR_ORIGIN_VENDOR)
+        status = wr_extent_classify(extent->base, &now);
+    if (status == WEIR_OK && (now.origin != extent->origin || now.base != extent->base))
+        status = wr_fail(WEIR_ERR_INVALID_VALUE, "%p has just been freed by another thread",
+                         (void *)extent->base);
+    if (status == WEIR_OK)
+        status = release(extent, map);
+    wr_release_end(&turn);
+    return status;
+}
+
 static weir_status deallocate(void *ptr)
 {
     wr_device *device = NULL;
@@ -151,7 +171,7 @@ static weir_status deallocate(void *ptr)
     /* A lost device runs nothing more, so its memory can go. */
     weir_status status = wr_device_finish(device);
     if (status == WEIR_OK || status == WEIR_ERR_DEVICE_FAULT)
-        WR_TRY(release(&extent, map));
+        WR_TRY(release_once(&extent, map));
     release_freed(device);
     return status;
 }

@@ -274,7 +274,8 @@ static weir_status take_by_waiting(request *wanted)
 {
     wr_pool *pool = wanted->pool;
 
-    if (!wr_pools_could_fit(pool->device, pool->kind, wanted->size))
+    WR_TRY(search(wanted, WR_EFFORT_DESPERATE)); /* another thread may have added a slab */
+    if (wanted->ptr != NULL || !wr_pools_could_fit(pool->device, pool->kind, wanted->size))
         return WEIR_OK;
     wr_spin_lock(&pool->lock);
     uint64_t before = pool->frees;
@@ -329,6 +330,14 @@ weir_status wr_pool_give(wr_slab_map *map, const void *ptr, wr_stream *stream, u
     if (pool == NULL)
         return freed_meanwhile(ptr);
 
+    /* With many blocks live this one's node is cold, and no load passes the lock. */
+    const char *node = (const char *)wr_slab_map_block(map, wr_slab_map_granule(map, ptr));
+    if (node != NULL) {
+        __builtin_prefetch(node, 1);
+        __builtin_prefetch(node + sizeof(wr_block) / 2, 1);
+        __builtin_prefetch(node + sizeof(wr_block) - 1, 1);
+    }
+
     wr_pool_cache *cache = &pool->clean;
     if (stream != NULL)
         WR_TRY(cache_of(pool, stream, &cache));
@@ -336,7 +345,7 @@ weir_status wr_pool_give(wr_slab_map *map, const void *ptr, wr_stream *stream, u
     size_t granule = wr_slab_map_granule(map, ptr);
     size_t requested =
         atomic_load_explicit(&map->granules[granule].requested, memory_order_relaxed);
-    wr_block *block = atomic_load(&map->pool) == pool ? map->granules[granule].block : NULL;
+    wr_block *block = atomic_load(&map->pool) == pool ? wr_slab_map_block(map, granule) : NULL;
     bool live = block != NULL && block->cache == NULL && block->slab->base + block->offset == ptr;
     if (live) {
         pool->used -= requested;

@@ -2,6 +2,7 @@
 #include "common/base/error.h"
 #include "common/memory/index.h"
 #include "common/memory/pool.h"
+#include "common/memory/release.h"
 
 #include <stdlib.h>
 
@@ -144,9 +145,12 @@ weir_status wr_slab_make(wr_pool *pool, wr_tier tier, size_t size, wr_slab **sla
 
 void wr_slab_destroy(wr_pool *pool, wr_slab *slab)
 {
+    wr_release turn;
     wr_extent erased;
 
+    wr_release_begin(&turn, slab->base);
     (void)wr_index_erase(slab->base, slab->map ? WR_ORIGIN_POOL : WR_ORIGIN_POOL_GAP, &erased);
     release_memory(pool, slab);
+    wr_release_end(&turn);
     wr_slab_unwrap(slab);
 }

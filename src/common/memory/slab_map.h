@@ -22,7 +22,7 @@ typedef struct wr_slab_map {
     _Atomic(uint64_t) starts[WR_SLAB_WORDS];
     struct {
         _Atomic(size_t) requested;
-        struct wr_block *block; /* NULL unless one starts here; under the pool's lock */
+        _Atomic(struct wr_block *) block; /* NULL unless one starts here */
     } granules[WR_SLAB_GRANULES];
 } wr_slab_map;
 
@@ -30,6 +30,12 @@ static inline size_t wr_slab_map_granule(wr_slab_map *map, const void *ptr)
 {
     return (((uintptr_t)ptr - atomic_load(&map->base)) >> atomic_load(&map->shift)) %
            WR_SLAB_GRANULES;
+}
+
+/* The node may be followed only under the pool's lock. */
+static inline struct wr_block *wr_slab_map_block(wr_slab_map *map, size_t granule)
+{
+    return atomic_load_explicit(&map->granules[granule].block, memory_order_relaxed);
 }
 
 /* Only one thread writes at a time, so it needs no read-modify-write. */
@@ -48,9 +54,9 @@ static inline void wr_slab_map_put(wr_slab_map *map, size_t granule, struct wr_b
                                    size_t requested)
 {
     size_t word = granule / 64;
-    bool had_start = map->granules[granule].block != NULL;
+    bool had_start = wr_slab_map_block(map, granule) != NULL;
 
-    map->granules[granule].block = block;
+    atomic_store_explicit(&map->granules[granule].block, block, memory_order_relaxed);
     atomic_store_explicit(&map->granules[granule].requested, requested, memory_order_release);
     if (had_start == (block != NULL))
         return;
