@@ -223,49 +223,52 @@ TEST(threads, callbacks_run_beside_frees_and_trims, NEEDS_NOTHING)
 struct doomed {
     _Atomic(weir_stream) stream;
     _Atomic(weir_event) event;
-    atomic_int accepted, called;
+    atomic_int calls;
     atomic_bool finished;
 };
 
-static bool accepted(weir_status status)
+enum { DOOMED_ROUNDS = 300 };
+
+static void served_or_refused(weir_status status)
 {
     ASSERT_MSG(status == WEIR_OK || status == WEIR_ERR_INVALID_HANDLE, "%s", weir_error_message());
-    return status == WEIR_OK;
 }
 
-static void destroy_or_use(int index, void *data)
+static void destroy_or_watch(int index, void *data)
 {
     struct doomed *doomed = data;
+    weir_stream own = test_stream(0, WEIR_STREAM_NONBLOCKING);
     bool done;
 
-    for (int round = 0; index == 0 && round < 300; round++) {
-        weir_stream stream = atomic_exchange(&doomed->stream, test_stream(0, 0));
+    for (int round = 0; index == 0 && round < DOOMED_ROUNDS; round++) {
+        ASSERT_OK(weir_stream_callback(doomed->stream, test_count, &doomed->calls));
+        ASSERT_OK(weir_stream_defer(doomed->stream, test_count, &doomed->calls));
+        ASSERT_OK(weir_event_record(doomed->event, doomed->stream));
 
+        weir_stream stream = atomic_exchange(&doomed->stream, test_stream(0, 0));
         ASSERT_OK(round % 2 ? weir_stream_destroy(stream) : weir_stream_destroy_async(stream));
         ASSERT_OK(weir_event_destroy(atomic_exchange(&doomed->event, test_event(0))));
     }
     if (index == 0)
         doomed->finished = true;
     while (!doomed->finished) {
-        doomed->accepted +=
-            accepted(weir_stream_callback(doomed->stream, test_count, &doomed->called));
-        doomed->accepted +=
-            accepted(weir_stream_defer(doomed->stream, test_count, &doomed->called));
-        accepted(weir_event_record(doomed->event, doomed->stream));
-        accepted(weir_event_query(doomed->event, &done));
-        accepted(weir_stream_wait_event(NULL, doomed->event));
-        accepted(weir_queue_bind(index, doomed->stream));
-        accepted(index % 2 ? weir_stream_sync(doomed->stream) : weir_event_sync(doomed->event));
+        served_or_refused(weir_stream_query(doomed->stream, &done));
+        served_or_refused(weir_event_query(doomed->event, &done));
+        served_or_refused(weir_stream_wait_stream(own, doomed->stream));
+        served_or_refused(weir_stream_wait_event(own, doomed->event));
+        served_or_refused(index % 2 ? weir_stream_sync(doomed->stream)
+                                    : weir_event_sync(doomed->event));
+        ASSERT_OK(weir_stream_sync(own));
     }
 }
 
-TEST(threads, a_handle_destroyed_while_in_use_is_either_served_or_refused, NEEDS_NOTHING)
+TEST(threads, a_handle_destroyed_while_others_wait_for_it_is_served_or_refused, NEEDS_NOTHING)
 {
     struct doomed doomed = {.stream = test_stream(0, 0), .event = test_event(0)};
 
-    test_on_threads(3, destroy_or_use, &doomed);
+    test_on_threads(3, destroy_or_watch, &doomed);
     ASSERT_OK(weir_device_sync(0));
-    ASSERT_EQ(doomed.called, doomed.accepted);
+    ASSERT_EQ(doomed.calls, 2 * DOOMED_ROUNDS);
 }
 
 struct contested {

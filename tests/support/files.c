@@ -27,17 +27,16 @@ static char *keep_text(size_t length)
 const char *test_format(const char *format, ...)
 {
     va_list arguments;
+    char *text = NULL;
 
     va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
+    int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     ASSERT(length >= 0);
 
-    char *text = keep_text((size_t)length);
-    va_start(arguments, format);
-    (void)vsnprintf(text, (size_t)length + 1, format, arguments);
-    va_end(arguments);
-    return text;
+    char *copy = memcpy(keep_text((size_t)length), text, (size_t)length + 1);
+    free(text);
+    return copy;
 }
 
 const char *test_scratch_path(const char *name)
