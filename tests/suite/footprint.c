@@ -59,6 +59,19 @@ static void take_path_often(enum hot_path path, struct hot *hot)
     }
 }
 
+/* Records of pending work are recycled, so there must once have been more of it than later. */
+static void warm_up(enum hot_path path, struct hot *hot)
+{
+    struct test_hold hold;
+
+    take_path_often(path, hot);
+    test_hold(&hold, hot->stream);
+    for (int i = 0; i < 32; i++)
+        take_path(path, hot);
+    test_release(&hold);
+    take_path_often(path, hot);
+}
+
 TEST(footprint, the_hot_paths_do_not_allocate, NEEDS_OWN_HEAP)
 {
     if (!test_machine.host && !test_library_path())
@@ -75,7 +88,7 @@ TEST(footprint, the_hot_paths_do_not_allocate, NEEDS_OWN_HEAP)
         hot.kernel =
             test_kernel(0, "extern \"C\" __global__ void set(int *to) { *to = 1; }", "set");
     for (enum hot_path path = 0; path < HOT_PATHS; path++) {
-        take_path_often(path, &hot);
+        warm_up(path, &hot);
         allocations_begin();
         take_path_often(path, &hot);
         size_t count = allocations_end();
