@@ -42,6 +42,8 @@ AC_SUBST([HIP_CPPFLAGS])
 AC_SUBST([HIP_LIBS])
 AC_SUBST([ROCM_LIBDIR])
 WEIR_FEATURE([WEIR_HIP_NVIDIA], [test "$weir_have_hip:$weir_hip_platform" = yes:nvidia])
+dnl The static CUDA runtime brings more thread-local data than dlopen has fixed room for.
+AS_IF([test "$weir_have_hip:$weir_hip_platform" = yes:nvidia], [AC_DEFINE([WEIR_LARGE_TLS], [1])])
 AM_CONDITIONAL([WEIR_HIP_AMD], [test "$weir_have_hip:$weir_hip_platform" = yes:amd])
 AM_CONDITIONAL([WEIR_HAVE_HIP_LIBS], [test -n "$HIP_LIBS"])
 ])

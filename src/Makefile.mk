@@ -27,6 +27,7 @@ libweir_core_la_SOURCES += \
 	src/common/memory/host_range.c \
 	src/common/memory/index.c \
 	src/common/memory/index.h \
+	src/common/memory/index_find.h \
 	src/common/memory/pool.c \
 	src/common/memory/pool.h \
 	src/common/memory/pool_api.c \
@@ -108,3 +109,4 @@ bin_PROGRAMS += tools/weir-info
 tools_weir_info_SOURCES = tools/report.c tools/report.h tools/weir-info.c
 tools_weir_info_LDADD = libweir_core.la
 tests_weir_test_SOURCES += tests/suite/weir_info.c
+tests_weir_test_SOURCES += tests/suite/wait_chain.c

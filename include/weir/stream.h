@@ -35,7 +35,8 @@ WEIR_API weir_status weir_stream_create(int device, unsigned flags, weir_stream 
 /** Wait for a stream's work, then destroy the stream.
  *
  * Unlike the vendors' calls, this one blocks. The stream's deferred functions run, and any queue
- * number bound to it is forgotten. Destroying a wrapper leaves the native stream alive.
+ * number bound to it is forgotten. Destroying a wrapper leaves the native stream alive. Other
+ * threads may be syncing or querying the stream, but none may be enqueuing on it.
  *
  * @error WEIR_ERR_INVALID_VALUE The stream is weir's: a null, per-thread or transfer stream, or one
  * that weir_queue_get() made.

@@ -72,7 +72,7 @@ static weir_status stream_inspect(int device, void *stream, bool *nonblocking)
     return WR_CUDA_ON(device, inspect_stream(device, stream, nonblocking));
 }
 
-static weir_status stream_sync(int device, void *stream)
+WR_HOT static weir_status stream_sync(int device, void *stream)
 {
     return WR_CUDA_ON(device, WR_CUDA(cuStreamSynchronize, stream));
 }
@@ -121,7 +121,7 @@ static weir_status event_destroy(int device, void *event)
     return WR_CUDA_ON(device, WR_CUDA(cuEventDestroy, event));
 }
 
-static weir_status event_record(int device, void *event, void *stream)
+WR_HOT static weir_status event_record(int device, void *event, void *stream)
 {
     return WR_CUDA_ON(device, WR_CUDA(cuEventRecord, event, stream));
 }
@@ -132,7 +132,7 @@ static weir_status event_sync(int device, void *event, bool sleep)
     return WR_CUDA_ON(device, WR_CUDA(cuEventSynchronize, event));
 }
 
-static weir_status event_query(int device, void *event, bool *done)
+WR_HOT static weir_status event_query(int device, void *event, bool *done)
 {
     return WR_CUDA_ON(device, answer(wr_cuda.cuEventQuery(event), "cuEventQuery", done));
 }

@@ -2,17 +2,11 @@
 #include "common/base/error.h"
 #include "cuda/calls.h"
 
-typedef struct context {
-    _Atomic(CUcontext) handle;
-    unsigned long long id; /* changes when the device is reset, though the handle does not */
-    bool retained;         /* false for a context of the caller's own */
-} context;
-
-static context contexts[WR_MAX_DEVICES];
+wr_cuda_own_context wr_cuda_contexts[WR_MAX_DEVICES];
 
 CUcontext wr_cuda_context(int device)
 {
-    return atomic_load_explicit(&contexts[device].handle, memory_order_relaxed);
+    return atomic_load_explicit(&wr_cuda_contexts[device].handle, memory_order_relaxed);
 }
 
 /* After a reset, weir's streams, events and modules point to freed memory in the driver. */
@@ -21,7 +15,7 @@ static weir_status check_not_reset(int device)
     unsigned long long id = 0;
     CUresult result = wr_cuda.cuCtxGetId(wr_cuda_context(device), &id);
 
-    if ((result == CUDA_SUCCESS && id != contexts[device].id) ||
+    if ((result == CUDA_SUCCESS && id != wr_cuda_contexts[device].id) ||
         result == CUDA_ERROR_CONTEXT_IS_DESTROYED || result == CUDA_ERROR_INVALID_CONTEXT)
         return wr_fail_native(
             WEIR_ERR_DEVICE_FAULT, (int)result,
@@ -31,14 +25,18 @@ static weir_status check_not_reset(int device)
     return wr_cuda_status(result, "cuCtxGetId");
 }
 
-weir_status wr_cuda_enter(int device, bool *switched)
+weir_status wr_cuda_enter_slowly(int device, bool *switched)
 {
-    unsigned long long id = 0;
+    uint64_t tick = wr_clock_tick();
+    CUcontext current = NULL;
 
-    /* One call shows both that the context is current and that it has not been reset. */
-    if (WR_LIKELY(wr_cuda.cuCtxGetId(NULL, &id) == CUDA_SUCCESS && id == contexts[device].id))
+    if (atomic_load(&wr_cuda_contexts[device].alive_at) != tick) {
+        WR_TRY(check_not_reset(device));
+        atomic_store(&wr_cuda_contexts[device].alive_at, tick);
+    }
+    WR_TRY(WR_CUDA(cuCtxGetCurrent, &current));
+    if (current == wr_cuda_context(device))
         return WEIR_OK;
-    WR_TRY(check_not_reset(device));
     WR_TRY(WR_CUDA(cuCtxPushCurrent, wr_cuda_context(device)));
     *switched = true;
     return WEIR_OK;
@@ -77,7 +75,7 @@ static weir_status primary_is_active(int device, int *active)
 
 weir_status wr_cuda_device_open(int device)
 {
-    context *own = &contexts[device];
+    wr_cuda_own_context *own = &wr_cuda_contexts[device];
     CUcontext callers = NULL;
     CUcontext primary = NULL;
     int active = 0;
@@ -100,11 +98,11 @@ weir_status wr_cuda_device_open(int device)
 
 void wr_cuda_device_close(int device)
 {
-    CUcontext closed = atomic_exchange(&contexts[device].handle, NULL);
+    CUcontext closed = atomic_exchange(&wr_cuda_contexts[device].handle, NULL);
     CUcontext current = NULL;
     int active = 1;
 
-    if (!contexts[device].retained)
+    if (!wr_cuda_contexts[device].retained)
         return;
     (void)wr_cuda.cuDevicePrimaryCtxRelease(wr_cuda_device(device));
     /* If that was the last reference, do not leave a dead context current. */

@@ -4,8 +4,10 @@
 
 #include "common/backend.h"
 #include "common/base/loader.h"
+#include "common/base/thread.h"
 
 #include <cuda.h>
+#include <stdatomic.h>
 
 /* Newer headers bind these two names to symbols that a CUDA 12.0 driver lacks. */
 #undef cuEventElapsedTime
@@ -56,13 +58,38 @@ static inline weir_status wr_cuda_status(CUresult result, const char *function)
     return WR_LIKELY(result == CUDA_SUCCESS) ? WEIR_OK : wr_cuda_fail(result, function);
 }
 
-/* Makes the device's context current. `*switched` tells wr_cuda_leave whether to undo that. */
-weir_status wr_cuda_enter(int device, bool *switched);
+typedef struct wr_cuda_own_context {
+    _Alignas(WR_CACHE_LINE) _Atomic(CUcontext) handle;
+    _Atomic(uint64_t) alive_at; /* the clock's tick when it was last seen not to have been reset */
+    unsigned long long id;      /* changes when the device is reset, though the handle does not */
+    bool retained;              /* false for a context of the caller's own */
+} wr_cuda_own_context;
+
+extern wr_cuda_own_context wr_cuda_contexts[WR_MAX_DEVICES];
+
+weir_status wr_cuda_enter_slowly(int device, bool *switched);
+
+/* Makes the device's context current. `*switched` tells wr_cuda_leave whether to undo that.
+ *
+ * Asking whether other code has reset the device costs a fifth of an event record. A reset takes
+ * many ticks of the clock, so asking once in each tick misses none. */
+WR_INLINE weir_status wr_cuda_enter(int device, bool *switched)
+{
+    wr_cuda_own_context *own = &wr_cuda_contexts[device];
+    CUcontext current = NULL;
+
+    (void)wr_cuda.cuCtxGetCurrent(&current);
+    if (WR_LIKELY(current == atomic_load_explicit(&own->handle, memory_order_relaxed) &&
+                  wr_clock_tick() == atomic_load_explicit(&own->alive_at, memory_order_relaxed)))
+        return WEIR_OK;
+    return wr_cuda_enter_slowly(device, switched);
+}
+
 void wr_cuda_restore(void);
 
 static inline void wr_cuda_leave(bool switched)
 {
-    if (switched)
+    if (WR_UNLIKELY(switched))
         wr_cuda_restore();
 }
 

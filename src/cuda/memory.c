@@ -84,7 +84,7 @@ weir_status wr_cuda_pointer_query(const void *ptr, wr_vendor_pointer *info)
     return WEIR_OK;
 }
 
-weir_status wr_cuda_copy(int device, void *dst, const void *src, size_t size, void *stream)
+WR_HOT weir_status wr_cuda_copy(int device, void *dst, const void *src, size_t size, void *stream)
 {
     return WR_CUDA_ON(device,
                       WR_CUDA(cuMemcpyAsync, (CUdeviceptr)dst, (CUdeviceptr)src, size, stream));
@@ -111,7 +111,8 @@ weir_status wr_cuda_copy3d(int device, const weir_copy3d *copy, void *stream)
     return WR_CUDA_ON(device, WR_CUDA(cuMemcpy3DAsync, &box, stream));
 }
 
-weir_status wr_cuda_memset(int device, void *dst, unsigned char value, size_t size, void *stream)
+WR_HOT weir_status wr_cuda_memset(int device, void *dst, unsigned char value, size_t size,
+                                  void *stream)
 {
     return WR_CUDA_ON(device, WR_CUDA(cuMemsetD8Async, (CUdeviceptr)dst, value, size, stream));
 }

@@ -96,7 +96,7 @@ static weir_status occupancy(int device, void *function, unsigned block_threads,
                                       function, (int)block_threads, shared_bytes));
 }
 
-static weir_status launch_kernel(int device, const wr_launch *launch, void *stream)
+WR_HOT static weir_status launch_kernel(int device, const wr_launch *launch, void *stream)
 {
     weir_dim3 grid = launch->grid, block = launch->block;
 

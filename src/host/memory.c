@@ -114,19 +114,25 @@ static bool is_mapped(size_t size)
     return quarantines || size >= POISON_FILE_BYTES;
 }
 
+/* A page is left unused after each, so that an overrun does not land in the next allocation. */
+static size_t mapped_bytes(size_t size)
+{
+    return size + page_bytes();
+}
+
 static void *take_memory(size_t size)
 {
     void *base = NULL;
 
     if (!is_mapped(size))
         return posix_memalign(&base, WR_ALIGNMENT, size) == 0 ? memset(base, POISON, size) : NULL;
-    base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
-                0);
+    base = mmap(NULL, mapped_bytes(size), PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (base == MAP_FAILED)
         return NULL;
     if (poison(base, size))
         return base;
-    unmap((range){base, size});
+    unmap((range){base, mapped_bytes(size)});
     return NULL;
 }
 
@@ -160,7 +166,7 @@ weir_status wr_host_alloc(int device, weir_memory kind, size_t size, void **ptr)
 
 weir_status wr_host_free(int device, weir_memory kind, void *ptr, size_t size)
 {
-    range freed = {ptr, size};
+    range freed = {ptr, mapped_bytes(size)};
 
     if (kind == WEIR_MEMORY_DEVICE)
         atomic_fetch_sub(&allocated[device], size);
@@ -169,12 +175,13 @@ weir_status wr_host_free(int device, weir_memory kind, void *ptr, size_t size)
         return WEIR_OK;
     }
     if (quarantines &&
-        mmap(ptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1,
-             0) == ptr) {
+        mmap(ptr, freed.size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE,
+             -1, 0) == ptr) {
         pthread_mutex_lock(&lock);
         range *oldest = &quarantine[quarantine_next++ % QUARANTINED_RANGES];
-        freed = *oldest;
-        *oldest = (range){ptr, size};
+        range released = *oldest;
+        *oldest = freed;
+        freed = released;
         pthread_mutex_unlock(&lock);
     }
     unmap(freed);

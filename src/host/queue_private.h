@@ -48,7 +48,7 @@ weir_status wr_host_stream_destroy(int device, void *native);
 weir_status wr_host_stream_inspect(int device, void *native, bool *nonblocking);
 weir_status wr_host_stream_sync(int device, void *native);
 weir_status wr_host_stream_query(int device, void *native, bool *done);
-weir_status wr_host_device_sync(int device);
+weir_status wr_host_device_sync(int index);
 
 weir_status wr_host_stream_find(int device, void *native, wr_host_stream **stream);
 /* Each is about the moment when `other` or `stream` has finished `count` tasks. */

@@ -8,6 +8,10 @@
 #define WR_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define WR_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define WR_COLD __attribute__((cold))
+/* For the paths that are timed against the vendor's own calls. Hot functions are laid out together,
+ * which counts because each vendor call empties the processor's first caches. */
+#define WR_HOT __attribute__((hot))
+#define WR_INLINE static inline __attribute__((always_inline))
 #define WR_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define WR_CONTAINER(pointer, type, member)                                                        \
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))

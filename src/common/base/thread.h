@@ -5,6 +5,7 @@
 #include "common/base/macros.h"
 
 #include <pthread.h>
+#include <time.h>
 
 /* Kept small: it takes static TLS, of which a library opened by dlopen gets little. */
 typedef struct wr_thread {
@@ -18,7 +19,13 @@ typedef struct wr_thread {
     bool failure_lost; /* there was no memory for the latest message */
 } wr_thread;
 
+/* The fast model puts all of the library's TLS there, so it cannot serve beside a static library
+ * that has much. */
+#ifdef WEIR_LARGE_TLS
+#define WR_THREAD_LOCAL _Thread_local
+#else
 #define WR_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#endif
 
 extern WR_THREAD_LOCAL wr_thread wr_self;
 
@@ -38,6 +45,15 @@ unsigned wr_cpu_count(void);
 
 uint64_t wr_clock_ns(void); /* monotonic */
 void wr_sleep_ns(uint64_t nanoseconds);
+
+/* A number that changes at least every 10 ms, for a few nanoseconds. */
+static inline uint64_t wr_clock_tick(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return (uint64_t)now.tv_sec << 30 | (uint64_t)now.tv_nsec;
+}
 
 /* One step of a polling loop, whose `*round` starts at 0: spins, then yields, then sleeps. */
 void wr_backoff(unsigned *round);

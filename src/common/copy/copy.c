@@ -17,7 +17,7 @@ static weir_status run_planned(wr_op *op, wr_stream *stream)
     return status;
 }
 
-static weir_status run_plain(wr_op *op, wr_stream *stream)
+WR_INLINE weir_status run_plain(wr_op *op, wr_stream *stream)
 {
     const weir_copy *copy = op->copy.flat;
 
@@ -25,7 +25,7 @@ static weir_status run_plain(wr_op *op, wr_stream *stream)
     return wr_active->copy(stream->device->index, copy->dst, copy->src, copy->size, stream->native);
 }
 
-static weir_status copy_flat(const weir_copy *copy, weir_stream handle, bool waits)
+WR_INLINE weir_status copy_flat(const weir_copy *copy, weir_stream handle, bool waits)
 {
     wr_stream *stream = NULL;
     wr_recent recent;
@@ -84,7 +84,7 @@ weir_status weir_memcpy(void *dst, const void *src, size_t size)
     WR_RETURN(copy_flat(&(weir_copy){dst, src, size}, NULL, true), "%p, %p, %zu", dst, src, size);
 }
 
-weir_status weir_memcpy_async(void *dst, const void *src, size_t size, weir_stream stream)
+WR_HOT weir_status weir_memcpy_async(void *dst, const void *src, size_t size, weir_stream stream)
 {
     WR_RETURN(copy_flat(&(weir_copy){dst, src, size}, stream, false), "%p, %p, %zu, %p", dst, src,
               size, (void *)stream);

@@ -17,14 +17,14 @@ static weir_status run_planned(wr_op *op, wr_stream *stream)
     return status;
 }
 
-static weir_status run_plain(wr_op *op, wr_stream *stream)
+WR_INLINE weir_status run_plain(wr_op *op, wr_stream *stream)
 {
     op->route = wr_route_name(WR_ROUTE_VENDOR);
     return wr_active->memset(stream->device->index, op->copy.flat->dst,
                              ((fill_op *)op)->fill.pattern.bytes[0], op->bytes, stream->native);
 }
 
-static weir_status set_flat(void *dst, int value, size_t size, weir_stream handle, bool waits)
+WR_INLINE weir_status set_flat(void *dst, int value, size_t size, weir_stream handle, bool waits)
 {
     weir_copy range = {dst, NULL, size};
     wr_stream *stream = NULL;
@@ -90,7 +90,7 @@ weir_status weir_memset(void *dst, int value, size_t size)
     WR_RETURN(set_flat(dst, value, size, NULL, true), "%p, %d, %zu", dst, value, size);
 }
 
-weir_status weir_memset_async(void *dst, int value, size_t size, weir_stream stream)
+WR_HOT weir_status weir_memset_async(void *dst, int value, size_t size, weir_stream stream)
 {
     WR_RETURN(set_flat(dst, value, size, stream, false), "%p, %d, %zu, %p", dst, value, size,
               (void *)stream);

@@ -2,21 +2,6 @@
 
 #include "common/base/error.h"
 
-static weir_status check_range(const char *what, const void *ptr, size_t span, wr_extent *recent)
-{
-    return wr_extent_holds(recent, ptr, span) ? WEIR_OK : wr_extent_check(what, ptr, span, recent);
-}
-
-weir_status wr_check_flat(const weir_copy *copy, wr_recent *recent)
-{
-    WR_TRY(check_range("dst", copy->dst, copy->size, &recent->dst));
-    WR_TRY(check_range("src", copy->src, copy->size, &recent->src));
-    if (WR_UNLIKELY(wr_ranges_meet(copy->dst, copy->src, copy->size) && copy->dst != copy->src))
-        return wr_fail(WEIR_ERR_OVERLAP, "the %zu bytes at dst %p overlap those at src %p",
-                       copy->size, copy->dst, copy->src);
-    return WEIR_OK;
-}
-
 /* `prefix` begins the names of the side's strides. */
 static weir_status measure(const weir_copy3d *box, const char *prefix, size_t pitch, size_t slice,
                            size_t *span)
@@ -45,8 +30,8 @@ weir_status wr_check_box(const weir_copy3d *box, wr_recent *recent, weir_copy3d 
 
     WR_TRY(measure(box, "dst_", box->dst_pitch, box->dst_slice, &dst_span));
     WR_TRY(measure(box, "src_", box->src_pitch, box->src_slice, &src_span));
-    WR_TRY(check_range("dst", box->dst, dst_span, &recent->dst));
-    WR_TRY(check_range("src", box->src, src_span, &recent->src));
+    WR_TRY(wr_check_range("dst", box->dst, dst_span, &recent->dst));
+    WR_TRY(wr_check_range("src", box->src, src_span, &recent->src));
     *folded = *box;
     wr_box_fold(folded);
     if (wr_ranges_meet(box->dst, box->src, dst_span) && !wr_box_is_onto_itself(folded) &&

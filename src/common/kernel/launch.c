@@ -51,7 +51,7 @@ static inline weir_status check_shape(const wr_kernel *kernel, const wr_launch *
     return WEIR_OK;
 }
 
-static weir_status run_launch(wr_op *op, wr_stream *stream)
+WR_INLINE weir_status run_launch(wr_op *op, wr_stream *stream)
 {
     weir_status status =
         wr_active->kernels->launch(stream->device->index, op->kernel.launch, stream->native);
@@ -61,7 +61,8 @@ static weir_status run_launch(wr_op *op, wr_stream *stream)
     return status;
 }
 
-static weir_status launch_kernel(weir_kernel handle, wr_launch *launch, weir_stream stream_handle)
+WR_INLINE weir_status launch_kernel(weir_kernel handle, wr_launch *launch,
+                                    weir_stream stream_handle)
 {
     wr_kernel *kernel;
     wr_stream *stream;
@@ -85,8 +86,8 @@ static weir_status launch_kernel(weir_kernel handle, wr_launch *launch, weir_str
     return wr_submit(stream, &op);
 }
 
-weir_status weir_launch(weir_kernel kernel, weir_dim3 grid, weir_dim3 block, size_t shared_bytes,
-                        void *const *args, weir_stream stream)
+WR_HOT weir_status weir_launch(weir_kernel kernel, weir_dim3 grid, weir_dim3 block,
+                               size_t shared_bytes, void *const *args, weir_stream stream)
 {
     wr_launch launch = {.grid = grid, .block = block, .shared_bytes = shared_bytes, .args = args};
 

@@ -42,7 +42,8 @@ weir_status wr_extent_classify(const void *ptr, wr_extent *extent)
     return WR_LIKELY(wr_index_find(ptr, extent, &map)) ? WEIR_OK : ask_vendor(ptr, extent);
 }
 
-weir_status wr_extent_check(const char *what, const void *ptr, size_t span, wr_extent *extent)
+static weir_status __attribute__((noinline))
+check_fully(const char *what, const void *ptr, size_t span, wr_extent *extent)
 {
     if (ptr == NULL)
         return wr_fail(WEIR_ERR_INVALID_VALUE, "`%s` is NULL", what);
@@ -67,6 +68,16 @@ weir_status wr_extent_check(const char *what, const void *ptr, size_t span, wr_e
     return WEIR_OK;
 }
 
+WR_HOT weir_status wr_extent_check(const char *what, const void *ptr, size_t span,
+                                   wr_extent *extent)
+{
+    wr_slab_map *map = NULL;
+
+    if (WR_LIKELY(wr_index_find(ptr, extent, &map) && wr_extent_holds(extent, ptr, span)))
+        return WEIR_OK;
+    return check_fully(what, ptr, span, extent);
+}
+
 weir_status wr_extent_add(const wr_extent *extent)
 {
     WR_TRY(wr_index_insert(extent, NULL));
@@ -88,10 +99,12 @@ bool wr_extent_remove(const void *base, wr_origin origin)
 
 static inline weir_status pointer_query(const void *ptr, weir_pointer_info *info)
 {
+    wr_slab_map *map = NULL;
     wr_extent extent;
 
     WR_REQUIRE(info);
-    WR_TRY(wr_extent_classify(ptr, &extent));
+    if (!wr_index_find(ptr, &extent, &map))
+        WR_TRY(ask_vendor(ptr, &extent));
     *info = (weir_pointer_info){
         .kind = extent.kind,
         .device = extent.kind == WEIR_MEMORY_PINNED ? WEIR_HOST : extent.device,
@@ -103,7 +116,7 @@ static inline weir_status pointer_query(const void *ptr, weir_pointer_info *info
     return WEIR_OK;
 }
 
-weir_status weir_pointer_query(const void *ptr, weir_pointer_info *info)
+WR_HOT weir_status weir_pointer_query(const void *ptr, weir_pointer_info *info)
 {
     WR_RETURN(pointer_query(ptr, info), "%p, %p", ptr, (void *)info);
 }

@@ -23,6 +23,13 @@ typedef struct wr_extent {
     wr_origin origin;
 } wr_extent;
 
+static inline bool wr_extent_holds(const wr_extent *extent, const void *ptr, size_t span)
+{
+    size_t offset = (uintptr_t)ptr - (uintptr_t)extent->base;
+
+    return offset < extent->size && span <= extent->size - offset;
+}
+
 /* From weir's own index alone: no lock, no shared write, no vendor call, any thread. */
 bool wr_extent_find(const void *ptr, wr_extent *extent);
 /* Any address: asks the vendor about those that are not weir's. */

@@ -1,134 +1,36 @@
-/* A treap under a sequence lock. Readers write nothing, so they scale with the threads; they check
- * the version as they go, and start again if it moved. Nodes are reused but never freed. */
+/* Changing the index. Nodes are reused but never freed, since a reader may still be on one. */
 #include "common/memory/index.h"
 
 #include "common/base/error.h"
-#include "common/base/thread.h"
 
 #include <stdlib.h>
 
-#define LOAD(field) atomic_load_explicit(&(field), memory_order_acquire)
-#define STORE(field, value) atomic_store_explicit(&(field), (value), memory_order_release)
-
-typedef _Atomic(struct node *) node_link;
-
-typedef struct node {
-    node_link below, above;
-    _Atomic(uintptr_t) base;
-    _Atomic(size_t) size;
-    _Atomic(char *) device_base;
-    _Atomic(wr_slab_map *) map;
-    _Atomic(weir_memory) kind;
-    _Atomic(int) device;
-    _Atomic(wr_origin) origin;
-} node;
-
-static struct {
-    _Alignas(WR_CACHE_LINE) _Atomic(uint64_t) version; /* odd while the tree changes */
-    node_link root;
-} tree;
-
-/* A shortcut for ranges of a chunk or more, such as slabs, so that a look-up need not descend: for
- * each chunk of addresses, the node that last held its final byte. A stale one fails the range
- * check. */
-enum { CHUNK_SHIFT = 21, SHORTCUTS = 1 << 16 };
-static node_link shortcuts[SHORTCUTS];
+wr_index_tree wr_index;
+wr_index_link wr_index_shortcuts[WR_SHORTCUTS];
 
 static pthread_mutex_t writer = PTHREAD_MUTEX_INITIALIZER;
-static node *unused; /* linked by `above` */
+static wr_index_node *unused; /* linked by `above` */
 
 /* A hash of the address, which stands in for a random priority. */
-static uint64_t priority(node *entry)
+static uint64_t priority(wr_index_node *entry)
 {
-    uint64_t mixed = LOAD(entry->base) * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t mixed = WR_LOAD(entry->base) * UINT64_C(0x9e3779b97f4a7c15);
 
     return (mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93);
 }
 
-static inline void read_range(node *entry, wr_extent *range)
+static void add_shortcuts(wr_index_node *entry)
 {
-    range->base = (char *)LOAD(entry->base);
-    range->size = LOAD(entry->size);
-    range->device_base = LOAD(entry->device_base);
-    range->kind = LOAD(entry->kind);
-    range->device = LOAD(entry->device);
-    range->origin = LOAD(entry->origin);
+    uintptr_t first = WR_LOAD(entry->base) >> WR_CHUNK_SHIFT;
+    uintptr_t end = (WR_LOAD(entry->base) + WR_LOAD(entry->size)) >> WR_CHUNK_SHIFT;
+
+    for (uintptr_t chunk = first; chunk < end && chunk - first < WR_SHORTCUTS; chunk++)
+        WR_STORE(wr_index_shortcuts[chunk % WR_SHORTCUTS], entry);
 }
 
-/* A node with a byte in [first, last]. The answer holds only if the version is still `version`. */
-static inline node *search(uintptr_t first, uintptr_t last, uint64_t version)
+static wr_index_node *search_locked(const void *ptr, size_t size)
 {
-    node *entry = LOAD(tree.root);
-
-    while (entry != NULL && LOAD(tree.version) == version) {
-        uintptr_t base = LOAD(entry->base);
-
-        if (last >= base && first < base + LOAD(entry->size))
-            return entry;
-        entry = last < base ? LOAD(entry->below) : LOAD(entry->above);
-    }
-    return NULL;
-}
-
-static void add_shortcuts(node *entry)
-{
-    uintptr_t first = LOAD(entry->base) >> CHUNK_SHIFT;
-    uintptr_t end = (LOAD(entry->base) + LOAD(entry->size)) >> CHUNK_SHIFT;
-
-    for (uintptr_t chunk = first; chunk < end && chunk - first < SHORTCUTS; chunk++)
-        STORE(shortcuts[chunk % SHORTCUTS], entry);
-}
-
-/* Such a range holds the end of the address's own chunk, or else that of the chunk before. */
-static inline node *search_shortcuts(uintptr_t address)
-{
-    for (uintptr_t back = 0; back < 2; back++) {
-        node *entry = LOAD(shortcuts[((address >> CHUNK_SHIFT) - back) % SHORTCUTS]);
-
-        if (entry != NULL && address - LOAD(entry->base) < LOAD(entry->size))
-            return entry;
-    }
-    return NULL;
-}
-
-static inline void narrow_to_block(wr_extent *extent, wr_slab_map *map, uintptr_t address)
-{
-    size_t start = 0;
-    size_t size = 0;
-
-    if (map != NULL && wr_slab_map_find(map, address - (uintptr_t)extent->base, &start, &size)) {
-        extent->base += start;
-        extent->device_base = extent->base;
-        extent->size = size;
-    } else if (map != NULL || extent->origin == WR_ORIGIN_POOL_GAP) {
-        *extent = (wr_extent){
-            .kind = extent->kind, .device = extent->device, .origin = WR_ORIGIN_POOL_GAP};
-    }
-}
-
-bool wr_index_find(const void *ptr, wr_extent *extent, wr_slab_map **map)
-{
-    uintptr_t address = (uintptr_t)ptr;
-
-    for (unsigned round = 0;; wr_backoff(&round)) {
-        uint64_t version = LOAD(tree.version) & ~(uint64_t)1;
-        node *entry = search_shortcuts(address);
-
-        if (entry == NULL)
-            entry = search(address, address, version);
-        if (entry != NULL) {
-            read_range(entry, extent);
-            *map = LOAD(entry->map);
-            narrow_to_block(extent, *map, address);
-        }
-        if (WR_LIKELY(LOAD(tree.version) == version))
-            return entry != NULL;
-    }
-}
-
-static node *search_locked(const void *ptr, size_t size)
-{
-    return search((uintptr_t)ptr, (uintptr_t)ptr + (size - 1), LOAD(tree.version));
+    return wr_index_search((uintptr_t)ptr, (uintptr_t)ptr + (size - 1), WR_LOAD(wr_index.version));
 }
 
 bool wr_index_overlaps(const void *ptr, size_t size)
@@ -139,75 +41,75 @@ bool wr_index_overlaps(const void *ptr, size_t size)
     return overlaps;
 }
 
-static node_link *toward(node *from, node *to)
+static wr_index_link *toward(wr_index_node *from, wr_index_node *to)
 {
-    return LOAD(to->base) < LOAD(from->base) ? &from->below : &from->above;
+    return WR_LOAD(to->base) < WR_LOAD(from->base) ? &from->below : &from->above;
 }
 
 /* The new node takes the place of the first one of lower priority, whose subtree it splits. */
-static void link_node(node *entry)
+static void link_node(wr_index_node *entry)
 {
-    node_link *place = &tree.root;
-    node_link *below = &entry->below;
-    node_link *above = &entry->above;
+    wr_index_link *place = &wr_index.root;
+    wr_index_link *below = &entry->below;
+    wr_index_link *above = &entry->above;
 
-    while (LOAD(*place) != NULL && priority(LOAD(*place)) > priority(entry))
-        place = toward(LOAD(*place), entry);
-    for (node *rest = LOAD(*place); rest != NULL;) {
-        node_link **side = LOAD(rest->base) < LOAD(entry->base) ? &below : &above;
+    while (WR_LOAD(*place) != NULL && priority(WR_LOAD(*place)) > priority(entry))
+        place = toward(WR_LOAD(*place), entry);
+    for (wr_index_node *rest = WR_LOAD(*place); rest != NULL;) {
+        wr_index_link **side = WR_LOAD(rest->base) < WR_LOAD(entry->base) ? &below : &above;
 
-        STORE(**side, rest);
+        WR_STORE(**side, rest);
         *side = toward(rest, entry);
-        rest = LOAD(**side);
+        rest = WR_LOAD(**side);
     }
-    STORE(*below, NULL);
-    STORE(*above, NULL);
-    STORE(*place, entry);
+    WR_STORE(*below, NULL);
+    WR_STORE(*above, NULL);
+    WR_STORE(*place, entry);
 }
 
 /* Its two subtrees are zipped together in its place. */
-static void unlink_node(node *entry)
+static void unlink_node(wr_index_node *entry)
 {
-    node_link *place = &tree.root;
-    node *below = LOAD(entry->below);
-    node *above = LOAD(entry->above);
+    wr_index_link *place = &wr_index.root;
+    wr_index_node *below = WR_LOAD(entry->below);
+    wr_index_node *above = WR_LOAD(entry->above);
 
-    while (LOAD(*place) != entry)
-        place = toward(LOAD(*place), entry);
+    while (WR_LOAD(*place) != entry)
+        place = toward(WR_LOAD(*place), entry);
     while (below != NULL && above != NULL) {
-        node **top = priority(below) > priority(above) ? &below : &above;
+        wr_index_node **top = priority(below) > priority(above) ? &below : &above;
 
-        STORE(*place, *top);
+        WR_STORE(*place, *top);
         place = toward(*top, entry);
-        *top = LOAD(*place);
+        *top = WR_LOAD(*place);
     }
-    STORE(*place, below != NULL ? below : above);
+    WR_STORE(*place, below != NULL ? below : above);
 }
 
 static weir_status insert_locked(const wr_extent *range, wr_slab_map *map)
 {
-    node *known = search_locked(range->base, range->size);
+    wr_index_node *known = search_locked(range->base, range->size);
 
     if (known != NULL)
         return wr_fail(WEIR_ERR_OVERLAP, "the %zu bytes at %p overlap the %zu that weir has at %p",
-                       range->size, (void *)range->base, LOAD(known->size),
-                       (void *)LOAD(known->base));
+                       range->size, (void *)range->base, WR_LOAD(known->size),
+                       (void *)WR_LOAD(known->base));
 
-    node *entry = unused != NULL ? unused : calloc(1, sizeof(*entry));
+    wr_index_node *entry = unused != NULL ? unused : calloc(1, sizeof(*entry));
     if (entry == NULL)
         return wr_fail_memory("the index of allocations");
-    unused = LOAD(entry->above);
-    atomic_fetch_add(&tree.version, 1);
-    STORE(entry->base, (uintptr_t)range->base);
-    STORE(entry->size, range->size);
-    STORE(entry->device_base, range->device_base);
-    STORE(entry->kind, range->kind);
-    STORE(entry->device, range->device);
-    STORE(entry->origin, range->origin);
-    STORE(entry->map, map);
+    unused = WR_LOAD(entry->above);
+    atomic_fetch_add(&wr_index.version, 1);
+    WR_STORE(entry->base, (uintptr_t)range->base);
+    WR_STORE(entry->size, range->size);
+    WR_STORE(entry->device_base, range->device_base);
+    WR_STORE(entry->kind, range->kind);
+    WR_STORE(entry->device, range->device);
+    WR_STORE(entry->origin, range->origin);
+    WR_STORE(entry->map, map);
     link_node(entry);
     add_shortcuts(entry);
-    atomic_fetch_add(&tree.version, 1);
+    atomic_fetch_add(&wr_index.version, 1);
     return WEIR_OK;
 }
 
@@ -219,26 +121,27 @@ weir_status wr_index_insert(const wr_extent *range, wr_slab_map *map)
     return status;
 }
 
-static node *starting_at(const void *base, wr_origin origin)
+static wr_index_node *starting_at(const void *base, wr_origin origin)
 {
-    node *entry = search_locked(base, 1);
+    wr_index_node *entry = search_locked(base, 1);
 
-    return entry && LOAD(entry->base) == (uintptr_t)base && LOAD(entry->origin) == origin ? entry
-                                                                                          : NULL;
+    return entry && WR_LOAD(entry->base) == (uintptr_t)base && WR_LOAD(entry->origin) == origin
+               ? entry
+               : NULL;
 }
 
 bool wr_index_erase(const void *base, wr_origin origin, wr_extent *erased)
 {
     pthread_mutex_lock(&writer);
-    node *entry = starting_at(base, origin);
+    wr_index_node *entry = starting_at(base, origin);
     if (entry != NULL) {
-        read_range(entry, erased);
-        atomic_fetch_add(&tree.version, 1);
+        wr_index_read(entry, erased);
+        atomic_fetch_add(&wr_index.version, 1);
         unlink_node(entry);
-        STORE(entry->size, 0); /* for the shortcuts that lead here */
-        STORE(entry->above, unused);
+        WR_STORE(entry->size, 0); /* for the shortcuts that lead here */
+        WR_STORE(entry->above, unused);
         unused = entry;
-        atomic_fetch_add(&tree.version, 1);
+        atomic_fetch_add(&wr_index.version, 1);
     }
     pthread_mutex_unlock(&writer);
     return entry != NULL;
@@ -247,9 +150,9 @@ bool wr_index_erase(const void *base, wr_origin origin, wr_extent *erased)
 bool wr_index_relabel(const void *base, wr_origin origin, wr_origin new_origin)
 {
     pthread_mutex_lock(&writer);
-    node *entry = starting_at(base, origin);
+    wr_index_node *entry = starting_at(base, origin);
     if (entry != NULL)
-        STORE(entry->origin, new_origin);
+        WR_STORE(entry->origin, new_origin);
     pthread_mutex_unlock(&writer);
     return entry != NULL;
 }
@@ -259,13 +162,13 @@ bool wr_index_next(const void *ptr, wr_extent *range)
     bool found = false;
 
     pthread_mutex_lock(&writer);
-    for (node *entry = LOAD(tree.root); entry != NULL;) {
-        bool is_above = LOAD(entry->base) > (uintptr_t)ptr;
+    for (wr_index_node *entry = WR_LOAD(wr_index.root); entry != NULL;) {
+        bool is_above = WR_LOAD(entry->base) > (uintptr_t)ptr;
 
         if (is_above)
-            read_range(entry, range);
+            wr_index_read(entry, range);
         found |= is_above;
-        entry = is_above ? LOAD(entry->below) : LOAD(entry->above);
+        entry = is_above ? WR_LOAD(entry->below) : WR_LOAD(entry->above);
     }
     pthread_mutex_unlock(&writer);
     return found;

@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { VENDORS_ONE_PROCESS_MODE = 3 };
+
 const wr_backend *wr_active;
 int wr_device_count;
 
@@ -57,6 +59,8 @@ static weir_status describe(wr_device *device)
     for (int attr = 0; attr < WR_DEVICE_ATTRS; attr++)
         if (attr != WEIR_DEVICE_NUMA_NODE)
             WR_TRY(wr_active->device_attr(device->index, attr, &device->attrs[attr]));
+    if (device->attrs[WEIR_DEVICE_COMPUTE_MODE] == VENDORS_ONE_PROCESS_MODE)
+        device->attrs[WEIR_DEVICE_COMPUTE_MODE] = 1;
     device->attrs[WEIR_DEVICE_NUMA_NODE] = numa_node(pci_bus_id);
     return WEIR_OK;
 }

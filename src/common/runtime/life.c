@@ -94,6 +94,9 @@ static weir_status start_backend(const wr_backend *backend)
             return status;
         }
     }
+    for (size_t i = 0; i < wr_part_count; i++)
+        if (wr_parts[i]->started != NULL)
+            wr_parts[i]->started();
     return WEIR_OK;
 }
 

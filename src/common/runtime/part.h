@@ -14,6 +14,8 @@ typedef struct wr_part {
     weir_status (*configure)(void);
     /* Only once a backend with devices has started. */
     weir_status (*start)(void);
+    /* Once every part has started. */
+    void (*started)(void);
     /* At a device's first use, with earlier parts open. Must not call wr_device_open. */
     weir_status (*open_device)(struct wr_device *device);
     /* A destroyed stream's work is done, and its object is about to be reused. */

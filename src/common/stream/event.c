@@ -79,7 +79,7 @@ void wr_events_destroy_all(void)
 }
 
 /* A mark that a thread is waiting for is left alone, so that the wait is for the record it saw. */
-static inline weir_status mark_to_record(wr_event *event, wr_device *device, wr_mark **mark)
+WR_INLINE weir_status mark_to_record(wr_event *event, wr_device *device, wr_mark **mark)
 {
     wr_mark *first = atomic_load_explicit(&event->marks, memory_order_acquire);
 
@@ -93,7 +93,7 @@ static inline weir_status mark_to_record(wr_event *event, wr_device *device, wr_
     return WEIR_OK;
 }
 
-static weir_status run_record(wr_op *op, wr_stream *stream)
+WR_INLINE weir_status run_record(wr_op *op, wr_stream *stream)
 {
     weir_stream borrowed = stream->role == WR_ROLE_WRAPPED ? wr_stream_handle(stream) : NULL;
     wr_mark *mark = NULL;
@@ -105,7 +105,7 @@ static weir_status run_record(wr_op *op, wr_stream *stream)
     return WEIR_OK;
 }
 
-static inline weir_status record(weir_event event, weir_stream handle)
+WR_INLINE weir_status record(weir_event event, weir_stream handle)
 {
     wr_op op = {.kind = WR_OP_RECORD, .run = run_record};
     wr_stream *stream = NULL;
@@ -115,7 +115,7 @@ static inline weir_status record(weir_event event, weir_stream handle)
     return wr_submit(stream, &op);
 }
 
-weir_status weir_event_record(weir_event event, weir_stream stream)
+WR_HOT weir_status weir_event_record(weir_event event, weir_stream stream)
 {
     WR_RETURN(record(event, stream), "%p, %p", (void *)event, (void *)stream);
 }
@@ -170,7 +170,7 @@ weir_status weir_event_sync(weir_event event)
     WR_RETURN(event_sync(event), "%p", (void *)event);
 }
 
-static inline weir_status is_complete(wr_event *event, bool *complete)
+WR_INLINE weir_status is_complete(wr_event *event, bool *complete)
 {
     wr_wait wait = {.event = event};
     weir_status status = WEIR_OK;
@@ -186,7 +186,7 @@ static inline weir_status is_complete(wr_event *event, bool *complete)
     return status;
 }
 
-static inline weir_status query(weir_event handle, bool *done)
+WR_INLINE weir_status query(weir_event handle, bool *done)
 {
     wr_event *event = NULL;
 
@@ -195,7 +195,7 @@ static inline weir_status query(weir_event handle, bool *done)
     return is_complete(event, done);
 }
 
-weir_status weir_event_query(weir_event event, bool *done)
+WR_HOT weir_status weir_event_query(weir_event event, bool *done)
 {
     WR_RETURN(query(event, done), "%p, %p", (void *)event, (void *)done);
 }

@@ -4,10 +4,11 @@
 #ifndef WR_STREAM_OP_H
 #define WR_STREAM_OP_H
 
+#include "common/base/error.h"
 #include "common/kernel/ops.h"
 #include "common/memory/extent.h"
 #include "common/stream/event.h"
-#include "common/stream/stream.h"
+#include "common/stream/progress.h"
 
 typedef enum wr_op_kind {
     WR_OP_COPY,
@@ -58,7 +59,22 @@ typedef struct wr_op {
     };
 } wr_op;
 
+/* False while work needs only to be run: nothing watches or blocks it, and the backend orders the
+ * null stream itself. */
+extern bool wr_submit_has_more_to_do;
+
+weir_status wr_submit_fully(wr_stream *stream, wr_op *op);
+
 /* Applies ownership and the null-stream rule, shows the work to the watcher, and runs it. */
-weir_status wr_submit(wr_stream *stream, wr_op *op);
+WR_INLINE weir_status wr_submit(wr_stream *stream, wr_op *op)
+{
+    uint64_t owner = atomic_load_explicit(&stream->owner, memory_order_relaxed);
+
+    if (WR_LIKELY(!wr_submit_has_more_to_do && (owner == wr_self.id || owner == WR_SHARED) &&
+                  (op->kind >= WR_OP_DEFER || !wr_progress_owes_fence(&stream->progress)) &&
+                  !atomic_load_explicit(&wr_device_faulted, memory_order_relaxed)))
+        return op->run(op, stream);
+    return wr_submit_fully(stream, op);
+}
 
 #endif

@@ -21,6 +21,7 @@ static void quiesce(void)
 
 const wr_part wr_stream_part = {
     .configure = wr_submit_configure,
+    .started = wr_submit_prepare,
     .open_device = wr_streams_open,
     .quiesce = quiesce,
     .close_device = wr_streams_close,

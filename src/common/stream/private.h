@@ -107,6 +107,7 @@ static inline void wr_owner_note_work(wr_stream *stream)
 
 /* submit.c */
 weir_status wr_submit_configure(void);
+void wr_submit_prepare(void);
 weir_status wr_stream_wait_for(wr_stream *stream, wr_stream *other);
 
 /* sync.c */

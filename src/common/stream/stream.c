@@ -258,7 +258,7 @@ weir_status wr_stream_find(weir_stream handle, wr_stream **stream)
     return WR_LIKELY(*stream != NULL) ? WEIR_OK : wr_handles_refuse(&wr_stream_handles, handle);
 }
 
-weir_status wr_stream_find_for_work(weir_stream handle, wr_stream **stream)
+weir_status wr_stream_find_for_work_slowly(weir_stream handle, wr_stream **stream)
 {
     WR_TRY(wr_stream_find(handle, stream));
     if (WR_UNLIKELY((*stream)->flags & WEIR_STREAM_EXCLUSIVE) &&

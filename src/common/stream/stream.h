@@ -56,8 +56,19 @@ extern wr_handles wr_stream_handles;
 
 /* NULL stands for the current device's null stream, which this opens. */
 weir_status wr_stream_find(weir_stream handle, wr_stream **stream);
+weir_status wr_stream_find_for_work_slowly(weir_stream handle, wr_stream **stream);
+
 /* The same, for a call that will enqueue: refuses an exclusive stream that is not this thread's. */
-weir_status wr_stream_find_for_work(weir_stream handle, wr_stream **stream);
+WR_INLINE weir_status wr_stream_find_for_work(weir_stream handle, wr_stream **stream)
+{
+    wr_stream *found = wr_handles_find(&wr_stream_handles, handle);
+
+    if (WR_UNLIKELY(found == NULL || ((found->flags & WEIR_STREAM_EXCLUSIVE) &&
+                                      atomic_load(&found->owner) != wr_thread_id())))
+        return wr_stream_find_for_work_slowly(handle, stream);
+    *stream = found;
+    return WEIR_OK;
+}
 
 /* Waits for the stream's work, for use inside a call: no deferred function runs, and the watcher
  * does not count it as a wait that the program asked for. */

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 const wr_watcher *wr_watching;
+bool wr_submit_has_more_to_do;
 
 static bool launch_blocking;
 
@@ -17,7 +18,13 @@ weir_status wr_submit_configure(void)
     return wr_env_switch("WEIR_LAUNCH_BLOCKING", &launch_blocking);
 }
 
-weir_status wr_submit(wr_stream *stream, wr_op *op)
+void wr_submit_prepare(void)
+{
+    wr_submit_has_more_to_do =
+        wr_watching != NULL || launch_blocking || !wr_active->orders_null_stream;
+}
+
+weir_status wr_submit_fully(wr_stream *stream, wr_op *op)
 {
     /* The others only take a ticket, and give the backend nothing themselves. */
     bool is_work = op->kind < WR_OP_DEFER;
