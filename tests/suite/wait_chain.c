@@ -2,8 +2,6 @@
  * waits for. Every way of following is tried behind every kind of stream. */
 #include "tests/support/relay.h"
 
-#include <stdio.h>
-
 enum kind { NULL_STREAM, BLOCKING, NONBLOCKING, KINDS };
 enum way { QUERY, RECORD, WAIT_STREAM, MEMSET, DOWNLOAD, HOST_COPY, CALLBACK, WAYS };
 
@@ -48,9 +46,6 @@ static bool runs_early(struct chain *chain, weir_stream waiter, enum way way, we
     test_hold(&hold, chain->held);
     ASSERT_OK(weir_event_record(chain->event, chain->held));
     ASSERT_OK(weir_stream_wait_event(waiter, chain->event));
-    if (getenv("CHAIN_AFTER"))
-        ASSERT_OK(weir_event_record(test_event(atoi(getenv("CHAIN_AFTER")) ? WEIR_EVENT_TIMING : 0),
-                                    waiter));
     follow(chain, way, follower);
     relay_pause();
 
