@@ -55,14 +55,15 @@ run_checks() {
 record_counts() {
     mkdir -p "$work/results/$1"
     echo "$2 passed, $3 failed, $4 skipped" >"$work/results/$1/summary.txt"
+    echo "$1: $2 passed, $3 failed, $4 skipped"
 }
 
-# run_tap LABEL COMMAND...: shows all but the passes.
+# run_tap LABEL COMMAND...: the whole output is in $work/LABEL.tap.
 run_tap() {
     local label=$1 log=$work/$1.tap status=0
     shift
     "$@" >"$log" || status=$?
-    grep -v '^ok' "$log" | sed "s/^/$label: /" || true
+    ((status == 0)) || grep -v '^ok' "$log" | sed -n "1,200s/^/$label: /p" || true
     record_counts "$label" "$(grep '^ok' "$log" | grep -vc '# SKIP')" "$(grep -c '^not ok' "$log")" \
         "$(grep -c '^ok.*# SKIP' "$log")"
     return "$status"
