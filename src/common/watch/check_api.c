@@ -31,7 +31,14 @@ static weir_status stream_access(const void *ptr, size_t size, unsigned access, 
     if (handle != NULL || checker_runs())
         WR_TRY(wr_stream_find(handle, &stream));
     WR_TRY(check_arguments(ptr, size, access));
-    return checker_runs() ? wr_check_declare(ptr, size, access, stream) : WEIR_OK;
+    if (!checker_runs())
+        return WEIR_OK;
+
+    wr_subjects watched = wr_subjects_hold(stream, NULL, NULL);
+    weir_status status =
+        watched.stream != NULL ? wr_check_declare(ptr, size, access, watched.stream) : WEIR_OK;
+    wr_subjects_release(&watched);
+    return status;
 }
 
 weir_status weir_check_access(const void *ptr, size_t size, unsigned access, weir_stream stream)

@@ -9,6 +9,7 @@ typedef struct wr_watched_stream {
     struct wr_line *line;   /* the checker's */
     struct wr_track *track; /* the trace's */
     wr_stream *stream;
+    size_t references;
     wr_list in_all;
 } wr_watched_stream;
 
@@ -16,8 +17,25 @@ typedef struct wr_watched_event {
     struct wr_clock *clock; /* the checker's view of the latest record */
     struct wr_slice *slice; /* the trace's */
     wr_event *event;
+    size_t references;
     wr_list in_all;
 } wr_watched_event;
+
+/* Those of one call, kept alive for it even if another thread destroys the handles meanwhile. Any
+ * may be NULL. */
+typedef struct wr_subjects {
+    wr_watched_stream *stream, *other;
+    wr_watched_event *event;
+} wr_subjects;
+
+wr_subjects wr_subjects_hold(wr_stream *stream, wr_stream *other, wr_event *event);
+void wr_subjects_release(const wr_subjects *subjects);
+
+typedef struct wr_work {
+    wr_stream *stream;
+    wr_op *op;
+    wr_subjects watched;
+} wr_work;
 
 /* What a stream is called until the program names it. */
 typedef struct wr_label {
@@ -42,6 +60,6 @@ static inline void wr_label_describe(const wr_label *label, wr_text *text)
 }
 
 /* The way on from the checker to the backend: through the trace if that is on. */
-typedef weir_status wr_runner(wr_stream *stream, wr_op *op);
+typedef weir_status wr_runner(const wr_work *work);
 
 #endif

@@ -13,10 +13,11 @@ enum { CHECK_OFF, CHECK_ON, CHECK_ABORT };
 static int check_mode;
 static bool tracing;
 
-/* What has not ended by shutdown is released there. */
+/* Over the lists, the `watch` members and the counts of references. What has not ended by shutdown
+ * is released there. */
 static pthread_mutex_t lists_lock = PTHREAD_MUTEX_INITIALIZER;
 static wr_list streams = {&streams, &streams}, events = {&events, &events};
-static uint64_t streams_numbered;
+static _Atomic(uint64_t) streams_numbered;
 
 bool wr_checking(void)
 {
@@ -33,11 +34,74 @@ static void *watched_new(size_t size)
     return watched;
 }
 
-static void unlist(wr_list *node)
+static void free_stream(wr_watched_stream *watched)
+{
+    if (wr_checking())
+        wr_check_stream_ended(watched);
+    if (tracing)
+        wr_trace_stream_ended(watched);
+    free(watched);
+}
+
+static void free_event(wr_watched_event *watched)
+{
+    if (wr_checking())
+        wr_check_event_ended(watched);
+    if (tracing)
+        wr_trace_event_ended(watched);
+    free(watched);
+}
+
+static wr_watched_stream *hold_stream(const wr_stream *stream)
+{
+    wr_watched_stream *watched = stream != NULL ? stream->watch : NULL;
+
+    if (watched != NULL)
+        watched->references++;
+    return watched;
+}
+
+/* An event is watched from its first use, unless it has just been destroyed. */
+static wr_watched_event *hold_event(wr_event *event)
+{
+    if (event == NULL || atomic_load(&event->slot.handle) == 0)
+        return NULL;
+
+    wr_watched_event *watched = event->watch;
+    if (watched == NULL) {
+        watched = watched_new(sizeof(*watched));
+        if (watched == NULL)
+            return NULL;
+        *watched = (wr_watched_event){.event = event, .references = 1};
+        wr_list_append(&events, &watched->in_all);
+        event->watch = watched;
+    }
+    watched->references++;
+    return watched;
+}
+
+wr_subjects wr_subjects_hold(wr_stream *stream, wr_stream *other, wr_event *event)
 {
     pthread_mutex_lock(&lists_lock);
-    wr_list_remove(node);
+    wr_subjects subjects = {hold_stream(stream), hold_stream(other), hold_event(event)};
     pthread_mutex_unlock(&lists_lock);
+    return subjects;
+}
+
+void wr_subjects_release(const wr_subjects *subjects)
+{
+    pthread_mutex_lock(&lists_lock);
+    bool stream_ends = subjects->stream != NULL && --subjects->stream->references == 0;
+    bool other_ends = subjects->other != NULL && --subjects->other->references == 0;
+    bool event_ends = subjects->event != NULL && --subjects->event->references == 0;
+    pthread_mutex_unlock(&lists_lock);
+
+    if (stream_ends)
+        free_stream(subjects->stream);
+    if (other_ends)
+        free_stream(subjects->other);
+    if (event_ends)
+        free_event(subjects->event);
 }
 
 static void stream_began(wr_stream *stream)
@@ -46,104 +110,94 @@ static void stream_began(wr_stream *stream)
     wr_label label = {stream->order == WR_ORDER_NULL ? WR_ROLE_NULL : stream->role,
                       stream->device->index, 0};
 
-    stream->watch = watched;
     if (watched == NULL)
         return;
-    watched->stream = stream;
-    pthread_mutex_lock(&lists_lock);
-    wr_list_append(&streams, &watched->in_all);
+    *watched = (wr_watched_stream){.stream = stream, .references = 1};
     if (label.role != WR_ROLE_NULL)
-        label.number = ++streams_numbered;
-    pthread_mutex_unlock(&lists_lock);
+        label.number = atomic_fetch_add(&streams_numbered, 1) + 1;
     if (wr_checking())
         wr_check_stream_began(watched, &label);
     if (tracing)
         wr_trace_stream_began(watched, &label);
+    pthread_mutex_lock(&lists_lock);
+    wr_list_append(&streams, &watched->in_all);
+    stream->watch = watched;
+    pthread_mutex_unlock(&lists_lock);
 }
 
 static void stream_named(wr_stream *stream, const char *name)
 {
-    if (stream->watch != NULL && wr_checking())
-        wr_check_stream_named(stream->watch, name);
-    if (stream->watch != NULL && tracing)
-        wr_trace_stream_named(stream->watch, name);
+    wr_subjects watched = wr_subjects_hold(stream, NULL, NULL);
+
+    if (watched.stream != NULL && wr_checking())
+        wr_check_stream_named(watched.stream, name);
+    if (watched.stream != NULL && tracing)
+        wr_trace_stream_named(watched.stream, name);
+    wr_subjects_release(&watched);
 }
 
 static void stream_ended(wr_stream *stream)
 {
-    wr_watched_stream *watched = stream->watch;
-
-    if (watched == NULL)
-        return;
-    if (wr_checking())
-        wr_check_stream_ended(watched);
-    if (tracing)
-        wr_trace_stream_ended(watched);
-    unlist(&watched->in_all);
-    stream->watch = NULL;
-    free(watched);
-}
-
-/* Threads may race to use an event first, so `watch` is only ever set under the lock, and before
- * either half of the watcher reads it. */
-static void watch_event(wr_event *event)
-{
     pthread_mutex_lock(&lists_lock);
-    if (event->watch == NULL) {
-        wr_watched_event *watched = watched_new(sizeof(*watched));
-
-        if (watched != NULL) {
-            watched->event = event;
-            wr_list_append(&events, &watched->in_all);
-            event->watch = watched;
-        }
-    }
+    wr_subjects ended = {.stream = stream->watch};
+    if (ended.stream != NULL)
+        wr_list_remove(&ended.stream->in_all);
+    stream->watch = NULL;
     pthread_mutex_unlock(&lists_lock);
+    wr_subjects_release(&ended);
 }
 
 static void event_ended(wr_event *event)
 {
-    wr_watched_event *watched = event->watch;
-
-    if (watched == NULL)
-        return;
-    if (wr_checking())
-        wr_check_event_ended(watched);
-    if (tracing)
-        wr_trace_event_ended(watched);
-    unlist(&watched->in_all);
+    pthread_mutex_lock(&lists_lock);
+    wr_subjects ended = {.event = event->watch};
+    if (ended.event != NULL)
+        wr_list_remove(&ended.event->in_all);
     event->watch = NULL;
-    free(watched);
+    pthread_mutex_unlock(&lists_lock);
+    wr_subjects_release(&ended);
 }
 
-static weir_status run_plainly(wr_stream *stream, wr_op *op)
+static weir_status run_plainly(const wr_work *work)
 {
-    return op->run(op, stream);
+    return work->op->run(work->op, work->stream);
 }
 
 static weir_status submit(wr_stream *stream, wr_op *op)
 {
     wr_runner *run = tracing ? wr_trace_submit : run_plainly;
+    bool has_event = op->kind == WR_OP_RECORD || op->kind == WR_OP_WAIT_EVENT;
+    wr_work work = {stream, op,
+                    wr_subjects_hold(stream, op->kind == WR_OP_WAIT_STREAM ? op->other : NULL,
+                                     has_event ? op->event : NULL)};
+    weir_status status = wr_checking() ? wr_check_submit(&work, run) : run(&work);
 
-    if (op->kind == WR_OP_RECORD || op->kind == WR_OP_WAIT_EVENT)
-        watch_event(op->event);
-    return wr_checking() ? wr_check_submit(stream, op, run) : run(stream, op);
+    wr_subjects_release(&work.watched);
+    return status;
 }
 
 static void *wait_begin(const wr_wait *wait)
 {
-    if (wait->event != NULL)
-        watch_event(wait->event);
     if (tracing)
         wr_trace_wait_begin();
-    return wr_checking() ? wr_check_wait_begin(wait) : NULL;
+    if (!wr_checking())
+        return NULL;
+
+    wr_subjects watched = wr_subjects_hold(wait->stream, NULL, wait->event);
+    void *token = wr_check_wait_begin(wait, &watched);
+    wr_subjects_release(&watched);
+    return token;
 }
 
 static void wait_end(const wr_wait *wait, void *token, bool done)
 {
     wr_check_wait_end(token, done);
-    if (tracing && wait->blocks)
-        wr_trace_wait_end(wait);
+    if (!tracing || !wait->blocks)
+        return;
+
+    wr_subjects watched = wr_subjects_hold(wait->stream, NULL, wait->event);
+    wr_trace_wait_end(wait, &watched);
+    wr_subjects_release(&watched);
 }
 
 static void deferred_due(void *deferred_watch)

@@ -81,85 +81,83 @@ void wr_check_event_ended(wr_watched_event *watched)
     wr_check_unlock();
 }
 
-static wr_clock *stream_clock(const wr_stream *stream)
+static wr_clock *stream_clock(const wr_watched_stream *watched)
 {
-    wr_line *line = wr_line_of(stream);
+    wr_line *line = wr_line_of(watched);
 
     return line != NULL ? wr_line_clock(line) : NULL;
 }
 
-static wr_clock *event_clock(const wr_event *event)
+static wr_clock *event_clock(const wr_watched_event *watched)
 {
-    const wr_watched_event *watched = event->watch;
-
     return watched != NULL ? wr_clock_retain(watched->clock) : NULL;
 }
 
 /* For work that was enqueued and touches no memory that the checker knows of. */
-static void put_in_order(wr_line *line, const wr_op *op)
+static void put_in_order(const wr_work *work)
 {
-    wr_clock *spent = NULL;
+    wr_line *line = wr_line_of(work->watched.stream);
+    wr_watched_event *event = work->watched.event;
+    wr_clock *spent;
 
     wr_line_advance(line);
-    if (op->kind == WR_OP_RECORD && op->event->watch != NULL) {
-        wr_watched_event *event = op->event->watch;
-
+    if (work->op->kind == WR_OP_RECORD && event != NULL) {
         spent = event->clock;
         event->clock = wr_line_clock(line);
-    } else if (op->kind == WR_OP_WAIT_EVENT || op->kind == WR_OP_WAIT_STREAM) {
-        spent = op->kind == WR_OP_WAIT_EVENT ? event_clock(op->event) : stream_clock(op->other);
+    } else {
+        spent = event != NULL ? event_clock(event) : stream_clock(work->watched.other);
         wr_line_wait(line, spent);
     }
     wr_clock_release(spent);
 }
 
-static weir_status check_defer(wr_stream *stream, wr_op *op, wr_runner *run)
+static weir_status check_defer(const wr_work *work, wr_runner *run)
 {
     wr_check_lock();
-    wr_line_advance(wr_line_of(stream));
-    op->deferred_watch = stream_clock(stream);
+    wr_line_advance(wr_line_of(work->watched.stream));
+    work->op->deferred_watch = stream_clock(work->watched.stream);
     wr_check_unlock();
 
-    weir_status status = run(stream, op);
+    weir_status status = run(work);
     if (status != WEIR_OK)
-        wr_check_wait_end(op->deferred_watch, false);
+        wr_check_wait_end(work->op->deferred_watch, false);
     return status;
 }
 
-weir_status wr_check_submit(wr_stream *stream, wr_op *op, wr_runner *run)
+weir_status wr_check_submit(const wr_work *work, wr_runner *run)
 {
-    if (wr_line_of(stream) == NULL)
-        return run(stream, op);
+    if (wr_line_of(work->watched.stream) == NULL)
+        return run(work);
 
-    switch (op->kind) {
+    switch (work->op->kind) {
     case WR_OP_COPY:
     case WR_OP_FILL:
-        return wr_check_copy(stream, op, run);
+        return wr_check_copy(work, run);
     case WR_OP_LAUNCH:
         if (wr_active->kernels->observes)
-            return wr_check_launch(stream, op, run);
+            return wr_check_launch(work, run);
         break;
     case WR_OP_ALLOC:
-        return wr_check_alloc_async(stream, op, run);
+        return wr_check_alloc_async(work, run);
     case WR_OP_FREE:
-        return wr_check_free_async(stream, op, run);
+        return wr_check_free_async(work, run);
     case WR_OP_DEFER:
-        return check_defer(stream, op, run);
+        return check_defer(work, run);
     default:
         break;
     }
-    WR_TRY(run(stream, op));
+    WR_TRY(run(work));
     wr_check_lock();
-    put_in_order(wr_line_of(stream), op);
+    put_in_order(work);
     wr_check_unlock();
     return WEIR_OK;
 }
 
-wr_clock *wr_check_wait_begin(const wr_wait *wait)
+wr_clock *wr_check_wait_begin(const wr_wait *wait, const wr_subjects *watched)
 {
     wr_check_lock();
-    wr_clock *covered = wait->stream != NULL  ? stream_clock(wait->stream)
-                        : wait->event != NULL ? event_clock(wait->event)
+    wr_clock *covered = wait->stream != NULL  ? stream_clock(watched->stream)
+                        : wait->event != NULL ? event_clock(watched->event)
                                               : wr_device_clock(wait->device->index);
     wr_check_unlock();
     return covered;

@@ -11,8 +11,8 @@ void wr_check_stream_began(wr_watched_stream *watched, const wr_label *label);
 void wr_check_stream_named(wr_watched_stream *watched, const char *name);
 void wr_check_stream_ended(wr_watched_stream *watched);
 void wr_check_event_ended(wr_watched_event *watched);
-weir_status wr_check_submit(wr_stream *stream, wr_op *op, wr_runner *run);
-struct wr_clock *wr_check_wait_begin(const wr_wait *wait);
+weir_status wr_check_submit(const wr_work *work, wr_runner *run);
+struct wr_clock *wr_check_wait_begin(const wr_wait *wait, const wr_subjects *watched);
 void wr_check_wait_end(struct wr_clock *covered, bool done);
 /* Gives kernels that are still running a moment to finish and be judged. */
 void wr_check_exiting(void);
@@ -23,7 +23,8 @@ void wr_check_memory_ended(const wr_extent *extent);
 void wr_check_gap_used(const void *ptr, size_t size);
 
 /* declared.c: `access` is valid, and the range does not wrap round. NULL stands for the host. */
-weir_status wr_check_declare(const void *ptr, size_t size, unsigned access, wr_stream *stream);
+weir_status wr_check_declare(const void *ptr, size_t size, unsigned access,
+                             const wr_watched_stream *stream);
 weir_status wr_check_declare_begin(const void *ptr, size_t size, unsigned access);
 weir_status wr_check_declare_end(const void *ptr);
 

@@ -51,7 +51,7 @@ static bool same_shape(const wr_shape *a, const wr_shape *b)
            a->height == b->height && a->slice == b->slice && a->depth == b->depth;
 }
 
-static weir_status add_item(transfer *work, const wr_op *op, const weir_copy3d *box, size_t item)
+static weir_status add_item(transfer *copy, const wr_op *op, const weir_copy3d *box, size_t item)
 {
     if (box->width == 0 || box->height == 0 || box->depth == 0)
         return WEIR_OK;
@@ -64,20 +64,20 @@ static weir_status add_item(transfer *work, const wr_op *op, const weir_copy3d *
         if (same_shape(&src, &dst))
             return WEIR_OK;
 
-        bool pageable = is_pageable(box->src, &work->recent[0]);
+        bool pageable = is_pageable(box->src, &copy->recent[0]);
         if (pageable)
             WR_TRY(refuse_freed(NULL, WR_DEED_READS, item, &src));
-        wr_pieces_add(&work->sides[pageable || op->reads_now ? HOST_READS : STREAM_READS], src,
+        wr_pieces_add(&copy->sides[pageable || op->reads_now ? HOST_READS : STREAM_READS], src,
                       item);
     }
     /* Only a call that completes can have a pageable destination. */
-    if (op->completes && is_pageable(box->dst, &work->recent[1]))
-        WR_TRY(refuse_freed(work->line, WR_DEED_WRITES, item, &dst));
-    wr_pieces_add(&work->sides[STREAM_WRITES], dst, item);
+    if (op->completes && is_pageable(box->dst, &copy->recent[1]))
+        WR_TRY(refuse_freed(copy->line, WR_DEED_WRITES, item, &dst));
+    wr_pieces_add(&copy->sides[STREAM_WRITES], dst, item);
     return WEIR_OK;
 }
 
-static weir_status describe(transfer *work, const wr_op *op)
+static weir_status describe(transfer *copy, const wr_op *op)
 {
     for (size_t i = 0; i < op->copy.count; i++) {
         const weir_copy *flat = op->copy.flat != NULL ? &op->copy.flat[i] : NULL;
@@ -85,18 +85,18 @@ static weir_status describe(transfer *work, const wr_op *op)
 
         if (flat != NULL)
             row = (weir_copy3d){flat->dst, 0, 0, flat->src, 0, 0, flat->size, 1, 1};
-        WR_TRY(add_item(work, op, flat != NULL ? &row : &op->copy.boxes[i],
+        WR_TRY(add_item(copy, op, flat != NULL ? &row : &op->copy.boxes[i],
                         op->copy.count > 1 ? i : WR_NO_ITEM));
     }
     for (side s = 0; s < SIDES; s++)
-        wr_pieces_sort(&work->sides[s]);
+        wr_pieces_sort(&copy->sides[s]);
     return WEIR_OK;
 }
 
 /* Whether the call writes a byte twice, or one that it reads. `*first` is the first item's deed. */
-static bool overlaps_itself(transfer *work, wr_meeting *meeting, wr_deed *first)
+static bool overlaps_itself(transfer *copy, wr_meeting *meeting, wr_deed *first)
 {
-    wr_pieces *writes = &work->sides[STREAM_WRITES];
+    wr_pieces *writes = &copy->sides[STREAM_WRITES];
 
     if (writes->count == 0)
         return false;
@@ -107,7 +107,7 @@ static bool overlaps_itself(transfer *work, wr_meeting *meeting, wr_deed *first)
         return true;
     *first = WR_DEED_READS;
     for (side s = HOST_READS; s <= STREAM_READS; s++) {
-        wr_pieces *reads = &work->sides[s];
+        wr_pieces *reads = &copy->sides[s];
 
         if (reads->count != 0 &&
             wr_footprints_meet(wr_footprint_of(reads->at, reads->count), written, meeting))
@@ -116,32 +116,32 @@ static bool overlaps_itself(transfer *work, wr_meeting *meeting, wr_deed *first)
     return false;
 }
 
-static weir_status run_and_judge(transfer *work, wr_stream *stream, wr_op *op, wr_runner *run)
+static weir_status run_and_judge(transfer *copy, const wr_work *work, wr_runner *run)
 {
     wr_meeting meeting;
     wr_deed first;
-    bool overlaps = overlaps_itself(work, &meeting, &first);
+    bool overlaps = overlaps_itself(copy, &meeting, &first);
 
     /* The steps take their place now, since `run` may wait, but count only if it succeeds. */
     wr_check_lock();
-    wr_step *call = work->sides[HOST_READS].count != 0 ? wr_step_on_host() : NULL;
-    wr_step *step = wr_step_on_line(work->line);
-    wr_clock *completed = op->completes ? wr_line_clock(work->line) : NULL;
+    wr_step *call = copy->sides[HOST_READS].count != 0 ? wr_step_on_host() : NULL;
+    wr_step *step = wr_step_on_line(copy->line);
+    wr_clock *completed = work->op->completes ? wr_line_clock(copy->line) : NULL;
     wr_check_unlock();
 
-    weir_status status = run(stream, op);
+    weir_status status = run(work);
 
     wr_check_lock();
     if (status == WEIR_OK && call != NULL)
-        wr_history_add(call, WR_MODE_READ, &work->sides[HOST_READS]);
+        wr_history_add(call, WR_MODE_READ, &copy->sides[HOST_READS]);
     wr_step_done(call);
     if (status == WEIR_OK && step != NULL) {
         if (overlaps)
             wr_finding_add(WR_FLAW_OVERLAP, &(wr_party){step, first, meeting.items[0]},
                            &(wr_party){step, WR_DEED_WRITES, meeting.items[1]},
                            wr_block_at(meeting.bytes.start, step), meeting.bytes);
-        wr_history_add(step, WR_MODE_READ, &work->sides[STREAM_READS]);
-        wr_history_add(step, WR_MODE_WRITE, &work->sides[STREAM_WRITES]);
+        wr_history_add(step, WR_MODE_READ, &copy->sides[STREAM_READS]);
+        wr_history_add(step, WR_MODE_WRITE, &copy->sides[STREAM_WRITES]);
         wr_host_learn(completed);
     }
     wr_step_done(step);
@@ -150,17 +150,17 @@ static weir_status run_and_judge(transfer *work, wr_stream *stream, wr_op *op, w
     return status;
 }
 
-weir_status wr_check_copy(wr_stream *stream, wr_op *op, wr_runner *run)
+weir_status wr_check_copy(const wr_work *work, wr_runner *run)
 {
-    transfer work = {.line = wr_line_of(stream)};
+    transfer copy = {.line = wr_line_of(work->watched.stream)};
 
     for (side s = 0; s < SIDES; s++)
-        wr_pieces_init(&work.sides[s]);
+        wr_pieces_init(&copy.sides[s]);
 
-    weir_status status = describe(&work, op);
+    weir_status status = describe(&copy, work->op);
     if (status == WEIR_OK)
-        status = run_and_judge(&work, stream, op, run);
+        status = run_and_judge(&copy, work, run);
     for (side s = 0; s < SIDES; s++)
-        wr_pieces_free(&work.sides[s]);
+        wr_pieces_free(&copy.sides[s]);
     return status;
 }

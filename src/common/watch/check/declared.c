@@ -54,7 +54,8 @@ static weir_status judge(wr_step *step, const declaration *declared)
     return WEIR_OK;
 }
 
-weir_status wr_check_declare(const void *ptr, size_t size, unsigned access, wr_stream *stream)
+weir_status wr_check_declare(const void *ptr, size_t size, unsigned access,
+                             const wr_watched_stream *stream)
 {
     declaration declared;
 

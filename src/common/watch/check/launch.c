@@ -131,31 +131,31 @@ static void finished(wr_observer *observer)
     free(launch);
 }
 
-weir_status wr_check_launch(wr_stream *stream, wr_op *op, wr_runner *run)
+weir_status wr_check_launch(const wr_work *work, wr_runner *run)
 {
     observed_launch *launch = wr_check_alloc(sizeof(*launch));
 
     if (launch == NULL)
-        return run(stream, op);
+        return run(work);
     *launch = (observed_launch){.observer = {admit, touched, finished}};
 
     wr_check_lock();
-    wr_step *step = wr_step_on_line(wr_line_of(stream));
+    wr_step *step = wr_step_on_line(wr_line_of(work->watched.stream));
     if (step != NULL)
-        step->kernel = wr_name_copy(op->kernel.name);
+        step->kernel = wr_name_copy(work->op->kernel.name);
     wr_check_unlock();
     if (step == NULL) {
         free(launch);
-        return run(stream, op);
+        return run(work);
     }
 
     launch->step = step;
     pthread_mutex_init(&launch->touching, NULL);
     for (wr_mode mode = 0; mode < WR_MODES; mode++)
         wr_pieces_init(&launch->touches[mode]);
-    op->kernel.launch->observer = &launch->observer;
+    work->op->kernel.launch->observer = &launch->observer;
 
-    weir_status status = run(stream, op);
+    weir_status status = run(work);
     if (status != WEIR_OK)
         finished(&launch->observer);
     return status;

@@ -25,11 +25,11 @@ void wr_check_memory_began(const wr_extent *extent)
     wr_check_unlock();
 }
 
-weir_status wr_check_alloc_async(wr_stream *stream, wr_op *op, wr_runner *run)
+weir_status wr_check_alloc_async(const wr_work *work, wr_runner *run)
 {
-    WR_TRY(run(stream, op));
+    WR_TRY(run(work));
     wr_check_lock();
-    add_block(&op->memory, wr_step_on_line(wr_line_of(stream)));
+    add_block(&work->op->memory, wr_step_on_line(wr_line_of(work->watched.stream)));
     wr_check_unlock();
     return WEIR_OK;
 }
@@ -45,21 +45,21 @@ static bool judge_free(wr_block *block, const wr_extent *extent, wr_step *step)
     return early;
 }
 
-weir_status wr_check_free_async(wr_stream *stream, wr_op *op, wr_runner *run)
+weir_status wr_check_free_async(const wr_work *work, wr_runner *run)
 {
     /* The block goes first: once `run` has freed it, another thread may be given its address. */
     wr_check_lock();
-    wr_step *step = wr_step_on_line(wr_line_of(stream));
-    wr_block *block = step != NULL ? wr_block_live(op->memory.base) : NULL;
+    wr_step *step = wr_step_on_line(wr_line_of(work->watched.stream));
+    wr_block *block = step != NULL ? wr_block_live(work->op->memory.base) : NULL;
     if (block != NULL)
         wr_block_free(block, step);
     wr_check_unlock();
 
-    weir_status status = run(stream, op);
+    weir_status status = run(work);
 
     wr_check_lock();
     if (status == WEIR_OK && step != NULL)
-        judge_free(block, &op->memory, step);
+        judge_free(block, &work->op->memory, step);
     else if (block != NULL)
         wr_block_revive(block);
     wr_step_done(step);

@@ -7,11 +7,9 @@
 #include "common/watch/check/history.h"
 #include "common/watch/check/lock.h"
 
-/* NULL only if the checker ran out of memory when the stream began. */
-static inline wr_line *wr_line_of(const wr_stream *stream)
+/* NULL if the stream has ended, or the checker ran out of memory when it began. */
+static inline wr_line *wr_line_of(const wr_watched_stream *watched)
 {
-    const wr_watched_stream *watched = stream->watch;
-
     return watched != NULL ? watched->line : NULL;
 }
 
@@ -24,10 +22,10 @@ static inline void wr_step_done(wr_step *step)
 }
 
 /* Each handles one kind of operation, and takes the lock. */
-weir_status wr_check_copy(wr_stream *stream, wr_op *op, wr_runner *run);
-weir_status wr_check_launch(wr_stream *stream, wr_op *op, wr_runner *run);
-weir_status wr_check_alloc_async(wr_stream *stream, wr_op *op, wr_runner *run);
-weir_status wr_check_free_async(wr_stream *stream, wr_op *op, wr_runner *run);
+weir_status wr_check_copy(const wr_work *work, wr_runner *run);
+weir_status wr_check_launch(const wr_work *work, wr_runner *run);
+weir_status wr_check_alloc_async(const wr_work *work, wr_runner *run);
+weir_status wr_check_free_async(const wr_work *work, wr_runner *run);
 
 /* Under the lock, for bytes that are in no live block: reports them, and returns true, if they are
  * a pool's or were freed and are now inaccessible. `line` is NULL for the host. */

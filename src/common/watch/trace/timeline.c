@@ -41,25 +41,19 @@ static void unlock(void)
     wr_error_unmute();
 }
 
-static wr_track *track_of(const wr_stream *stream)
+static wr_track *track_of(const wr_watched_stream *watched)
 {
-    const wr_watched_stream *watched = stream->watch;
-
     return watched != NULL ? watched->track : NULL;
 }
 
-static wr_slice *latest_on(const wr_stream *stream)
+/* The slice that a wait for the event, or else for the stream, ends with; or NULL. */
+static wr_slice *awaited(const wr_watched_event *event, const wr_watched_stream *stream)
 {
     const wr_track *track = track_of(stream);
 
+    if (event != NULL)
+        return event->slice;
     return track != NULL ? track->latest : NULL;
-}
-
-static wr_slice *record_of(const wr_event *event)
-{
-    const wr_watched_event *watched = event->watch;
-
-    return watched != NULL ? watched->slice : NULL;
 }
 
 void wr_trace_device_opened(wr_device *device)
@@ -165,9 +159,11 @@ static void describe(const wr_op *op, wr_trace_slice *shown)
     shown->items = moves && op->copy.count > 1 ? op->copy.count : 0;
 }
 
-static void add_slice(wr_track *track, const wr_op *op, uint64_t called, wr_mark *begin,
-                      wr_mark *end)
+static void add_slice(const wr_work *work, uint64_t called, wr_mark *begin, wr_mark *end)
 {
+    wr_track *track = track_of(work->watched.stream);
+    wr_watched_event *event = work->watched.event;
+    const wr_op *op = work->op;
     wr_trace_slice shown = {.track = track->number, .start = called};
 
     shown.category = appearances[op->kind].name;
@@ -184,23 +180,21 @@ static void add_slice(wr_track *track, const wr_op *op, uint64_t called, wr_mark
     slice->end = end;
 
     lock();
-    if (op->kind == WR_OP_WAIT_EVENT) {
-        slice->arrow_in = wr_slice_start_arrow(record_of(op->event));
-    } else if (op->kind == WR_OP_WAIT_STREAM) {
-        slice->arrow_in = wr_slice_start_arrow(latest_on(op->other));
-    } else if (op->kind == WR_OP_RECORD && op->event->watch != NULL) {
-        wr_watched_event *event = op->event->watch;
-
+    if (op->kind == WR_OP_RECORD && event != NULL) {
         wr_slice_release(event->slice);
         event->slice = slice;
         slice->references++;
+    } else {
+        slice->arrow_in = wr_slice_start_arrow(awaited(event, work->watched.other));
     }
     wr_track_append(track, slice);
     unlock();
 }
 
-static weir_status run_timed(wr_track *track, wr_stream *stream, wr_op *op, uint64_t called)
+static weir_status run_timed(wr_track *track, const wr_work *work, uint64_t called)
 {
+    wr_stream *stream = work->stream;
+    wr_op *op = work->op;
     bool timed = prepare_timing(track), is_point = appearances[op->kind].is_point;
     /* A record's mark goes first, so that a stream is idle once its last event is complete. */
     bool marks_first = op->kind == WR_OP_RECORD;
@@ -219,7 +213,7 @@ static weir_status run_timed(wr_track *track, wr_stream *stream, wr_op *op, uint
         (void)wr_active->event_sync(stream->device->index, after->native, false);
         wr_error_unmute();
     }
-    add_slice(track, op, called, marks_first ? NULL : before, marks_first ? before : after);
+    add_slice(work, called, marks_first ? NULL : before, marks_first ? before : after);
     return WEIR_OK;
 }
 
@@ -232,15 +226,16 @@ static void write_call(wr_trace_slice *call)
     wr_trace_write_slice(call);
 }
 
-weir_status wr_trace_submit(wr_stream *stream, wr_op *op)
+weir_status wr_trace_submit(const wr_work *work)
 {
-    wr_track *track = track_of(stream);
+    wr_op *op = work->op;
+    wr_track *track = track_of(work->watched.stream);
     wr_trace_slice call = {.start = wr_clock_ns(), .on_track = track != NULL ? track->number : 0};
 
     if (track != NULL && appearances[op->kind].name != NULL)
-        WR_TRY(run_timed(track, stream, op, call.start));
+        WR_TRY(run_timed(track, work, call.start));
     else
-        WR_TRY(op->run(op, stream));
+        WR_TRY(op->run(op, work->stream));
     describe(op, &call);
     write_call(&call);
     return WEIR_OK;
@@ -251,9 +246,9 @@ void wr_trace_wait_begin(void)
     wait_began = wr_clock_ns();
 }
 
-void wr_trace_wait_end(const wr_wait *wait)
+void wr_trace_wait_end(const wr_wait *wait, const wr_subjects *watched)
 {
-    wr_track *track = wait->stream != NULL ? track_of(wait->stream) : NULL;
+    wr_track *track = track_of(watched->stream);
     wr_trace_slice call = {.start = wait_began, .on_track = track != NULL ? track->number : 0};
 
     write_call(&call);
@@ -263,7 +258,7 @@ void wr_trace_wait_end(const wr_wait *wait)
     else if (wait->device != NULL)
         wr_tracks_collect(wait->device, WR_POLL);
 
-    wr_slice *from = wait->event != NULL ? record_of(wait->event) : track ? track->latest : NULL;
+    wr_slice *from = awaited(watched->event, watched->stream);
     /* Work that had ended before the call was not waited for. */
     if (from != NULL && (!from->written || from->shown.end > call.start)) {
         uint64_t arrow = wr_slice_start_arrow(from);

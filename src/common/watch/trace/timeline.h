@@ -14,9 +14,9 @@ void wr_trace_stream_named(wr_watched_stream *watched, const char *name);
 void wr_trace_stream_ended(wr_watched_stream *watched);
 void wr_trace_event_ended(wr_watched_event *watched);
 
-weir_status wr_trace_submit(wr_stream *stream, wr_op *op);
+weir_status wr_trace_submit(const wr_work *work);
 void wr_trace_wait_begin(void);
-void wr_trace_wait_end(const wr_wait *wait);
+void wr_trace_wait_end(const wr_wait *wait, const wr_subjects *watched);
 void wr_trace_memory(const wr_extent *extent);
 
 #endif
