@@ -70,8 +70,11 @@ static weir_status wait_stream(weir_stream handle, weir_stream other_handle)
     wr_stream *other = NULL;
 
     WR_TRY(wr_stream_find_for_work(handle, &stream));
-    WR_TRY(wr_stream_find(other_handle, &other));
-    return wr_stream_wait_for(stream, other);
+    WR_TRY(wr_stream_find_retained(other_handle, &other));
+
+    weir_status status = wr_stream_wait_for(stream, other);
+    wr_stream_release(other);
+    return status;
 }
 
 weir_status weir_stream_wait_stream(weir_stream stream, weir_stream other)
