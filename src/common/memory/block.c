@@ -122,6 +122,27 @@ static inline void enter_cache(wr_pool *pool, wr_block *block, wr_pool_cache *ca
         wr_list_append(&pool->busy, &cache->in_busy);
 }
 
+static inline void admit_arrival(wr_pool *pool, wr_pool_cache *cache)
+{
+    wr_block *block = cache->arriving.block;
+
+    if (block == NULL)
+        return;
+    cache->arriving.block = NULL;
+    block->serial = cache->arriving.serial;
+    enter_cache(pool, block, cache, cache->arriving.ticket);
+}
+
+void wr_block_give_soon(wr_pool *pool, wr_block *block, wr_pool_cache *cache, uint64_t ticket)
+{
+    admit_arrival(pool, cache);
+    cache->arriving.block = block;
+    cache->arriving.ticket = ticket;
+    cache->arriving.serial = pool->frees++;
+    if (wr_list_empty(&cache->in_busy))
+        wr_list_append(&pool->busy, &cache->in_busy);
+}
+
 /* The loose blocks are the newest, so each is visited once in its life. */
 static void merge_loose(wr_pool *pool, wr_pool_cache *cache)
 {
@@ -146,6 +167,7 @@ void wr_cache_init(wr_pool_cache *cache, wr_pool *pool, wr_stream *stream)
 
 void wr_blocks_retire(wr_pool *pool, wr_pool_cache *cache, bool all)
 {
+    admit_arrival(pool, cache);
     while (!wr_list_empty(&cache->waiting)) {
         wr_block *oldest = WR_CONTAINER(cache->waiting.next, wr_block, in_cache);
 
@@ -330,6 +352,8 @@ void *wr_blocks_take(wr_pool *pool, wr_pool_cache *own, wr_tier tier, size_t siz
 
     if (WR_LIKELY(block != NULL && block->size == rounded && tier != WR_TIER_LARGE))
         return carve(pool, block, size, rounded);
+    if (own != NULL)
+        admit_arrival(pool, own);
     return take_by_search(pool, own, tier, size, effort);
 }
 

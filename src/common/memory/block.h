@@ -54,6 +54,12 @@ typedef struct wr_pool_cache {
     wr_stream *stream; /* NULL in `clean` */
     struct wr_pool_cache *next_of_stream;
     wr_list waiting, in_busy;
+    /* The latest free, which still looks live to the other blocks. With many blocks its node is not
+     * in the processor's cache, and by the next free it will be. */
+    struct {
+        wr_block *block;
+        uint64_t ticket, serial;
+    } arriving;
     uint64_t filled[WR_TIERS];
     wr_block *bins[WR_TIERS][WR_BINS];
 } wr_pool_cache;
@@ -90,6 +96,8 @@ void *wr_blocks_take(wr_pool *pool, wr_pool_cache *own, wr_tier tier, size_t siz
 void *wr_block_carve(wr_pool *pool, wr_block *block, size_t size);
 /* Frees a live block, or a new slab's only one, into `cache`. */
 void wr_block_give(wr_pool *pool, wr_block *block, wr_pool_cache *cache, uint64_t ticket);
+/* The same for a stream's cache, without reading the node. The caller has cleared it in the map. */
+void wr_block_give_soon(wr_pool *pool, wr_block *block, wr_pool_cache *cache, uint64_t ticket);
 /* Moves a stream's blocks to `clean`: those whose ticket has been reached, or all. */
 void wr_blocks_retire(wr_pool *pool, wr_pool_cache *cache, bool all);
 /* If the whole slab is clean, takes it out of the pool. */

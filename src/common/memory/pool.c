@@ -330,29 +330,24 @@ weir_status wr_pool_give(wr_slab_map *map, const void *ptr, wr_stream *stream, u
     if (pool == NULL)
         return freed_meanwhile(ptr);
 
-    /* With many blocks live this one's node is cold, and no load passes the lock. */
-    const char *node = (const char *)wr_slab_map_block(map, wr_slab_map_granule(map, ptr));
-    if (node != NULL) {
-        __builtin_prefetch(node, 1);
-        __builtin_prefetch(node + sizeof(wr_block) / 2, 1);
-        __builtin_prefetch(node + sizeof(wr_block) - 1, 1);
-    }
-
     wr_pool_cache *cache = &pool->clean;
     if (stream != NULL)
         WR_TRY(cache_of(pool, stream, &cache));
     wr_spin_lock(&pool->lock);
-    size_t granule = wr_slab_map_granule(map, ptr);
-    size_t requested =
-        atomic_load_explicit(&map->granules[granule].requested, memory_order_relaxed);
-    wr_block *block = atomic_load(&map->pool) == pool ? wr_slab_map_block(map, granule) : NULL;
-    bool live = block != NULL && block->cache == NULL && block->slab->base + block->offset == ptr;
-    if (live) {
-        pool->used -= requested;
+    size_t requested = 0;
+    wr_block *block =
+        atomic_load(&map->pool) == pool ? wr_slab_map_end(map, ptr, &requested) : NULL;
+    pool->used -= requested;
+    if (block != NULL && stream != NULL && pool->kind == WEIR_MEMORY_DEVICE)
+        wr_block_give_soon(pool, block, cache, ticket);
+    else if (block != NULL)
         wr_block_give(pool, block, cache, ticket);
-    }
     wr_spin_unlock(&pool->lock);
-    return live ? WEIR_OK : freed_meanwhile(ptr);
+    if (block == NULL)
+        return freed_meanwhile(ptr);
+    for (size_t at = 0; at < sizeof(*block) + WR_CACHE_LINE; at += WR_CACHE_LINE)
+        __builtin_prefetch((const char *)block + wr_min(at, sizeof(*block) - 1), 1);
+    return WEIR_OK;
 }
 
 weir_status wr_pool_adopt(const wr_extent *memory, wr_stream *stream, uint64_t ticket)

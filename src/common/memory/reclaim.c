@@ -41,11 +41,11 @@ static uint64_t oldest_waiting(wr_pool *pool, uint64_t before)
 
     wr_spin_lock(&pool->lock);
     WR_LIST_EACH (node, &pool->busy) {
-        wr_list *waiting = &WR_CONTAINER(node, wr_pool_cache, in_busy)->waiting;
+        const wr_pool_cache *cache = WR_CONTAINER(node, wr_pool_cache, in_busy);
+        uint64_t serial = cache->arriving.block != NULL ? cache->arriving.serial : before;
 
-        if (wr_list_empty(waiting))
-            continue;
-        uint64_t serial = WR_CONTAINER(waiting->next, wr_block, in_cache)->serial;
+        if (!wr_list_empty(&cache->waiting))
+            serial = WR_CONTAINER(cache->waiting.next, wr_block, in_cache)->serial;
         sum += serial < before ? serial + 1 : 0;
     }
     wr_spin_unlock(&pool->lock);

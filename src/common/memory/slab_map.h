@@ -26,16 +26,24 @@ typedef struct wr_slab_map {
     } granules[WR_SLAB_GRANULES];
 } wr_slab_map;
 
-static inline size_t wr_slab_map_granule(wr_slab_map *map, const void *ptr)
-{
-    return (((uintptr_t)ptr - atomic_load(&map->base)) >> atomic_load(&map->shift)) %
-           WR_SLAB_GRANULES;
-}
-
 /* The node may be followed only under the pool's lock. */
 static inline struct wr_block *wr_slab_map_block(wr_slab_map *map, size_t granule)
 {
     return atomic_load_explicit(&map->granules[granule].block, memory_order_relaxed);
+}
+
+/* Marks the live block that starts at `ptr` as freed, and gives its size. NULL if there is none. */
+static inline struct wr_block *wr_slab_map_end(wr_slab_map *map, const void *ptr, size_t *requested)
+{
+    size_t offset = (uintptr_t)ptr - atomic_load(&map->base);
+    unsigned shift = atomic_load(&map->shift);
+    size_t granule = (offset >> shift) % WR_SLAB_GRANULES;
+
+    if (granule << shift != offset)
+        return NULL;
+    *requested = atomic_load_explicit(&map->granules[granule].requested, memory_order_relaxed);
+    atomic_store_explicit(&map->granules[granule].requested, 0, memory_order_release);
+    return *requested > 0 ? wr_slab_map_block(map, granule) : NULL;
 }
 
 /* Only one thread writes at a time, so it needs no read-modify-write. */
