@@ -9,6 +9,7 @@ static const char source[] =
     "extern \"C\" __global__ void load(int *p, int step) { (void)((volatile int *)p)[threadIdx.x * "
     "step]; }\n"
     "extern \"C\" __global__ void add(int *p, int) { atomicAdd(p, 1); }\n"
+    "extern \"C\" __global__ void trap(int *, int) { __trap(); }\n"
     "extern \"C\" __global__ void count(int *, int) { counter = 1; }\n";
 
 static weir_module module;
@@ -236,4 +237,44 @@ TEST(check_kernel, a_bad_address_is_reported_and_not_touched, NEEDS_OBSERVED)
     scenario_both(pageable_argument, "weir: bad address");
     ASSERT_EQ(pageable[0], 0);
     scenario_both(null_argument, "weir: bad address");
+}
+
+TEST(check_kernel, a_wait_that_fails_on_a_lost_device_is_not_missing, NEEDS_OBSERVED)
+{
+    checker_on();
+
+    char *device = test_alloc(0, WEIR_MEMORY_DEVICE, 64);
+    ASSERT_OK(weir_memset_async(device, 0, 64, NULL));
+    LAUNCH("trap", NULL, 0, NULL);
+    ASSERT_STATUS(weir_stream_sync(NULL), WEIR_ERR_DEVICE_FAULT);
+    ASSERT_STATUS(weir_shutdown(), WEIR_ERR_DEVICE_FAULT);
+    ASSERT_EQ(weir_check_findings(), 0);
+}
+
+/* Each kernel is judged with tens of thousands of later operations already in the history. */
+static void deep_queues(struct scene *s)
+{
+    struct test_hold hold;
+
+    (void)kernel("load");
+    test_hold(&hold, s->a);
+    for (int round = 0; round < 20000; round++) {
+        void *block;
+
+        ASSERT_OK(weir_malloc_async(WEIR_MEMORY_DEVICE, 64, s->a, &block));
+        ASSERT_OK(weir_check_access(s->device, 64, WEIR_WRITE, s->a));
+        LAUNCH("store", block, 1, s->a);
+        ASSERT_OK(weir_free_async(block, s->a));
+        ASSERT_OK(weir_stream_wait_stream(s->b, s->a));
+        LAUNCH("load", s->device, 1, s->b);
+        if (s->mended || round != 12345)
+            ASSERT_OK(weir_stream_wait_stream(s->a, s->b));
+    }
+    test_release(&hold);
+}
+
+TEST(check_kernel, one_missing_wait_among_many_queued_kernels,
+     NEEDS_OBSERVED | NEEDS_HOLDS | NEEDS_HEAVY)
+{
+    scenario_both(deep_queues, "weir: race");
 }

@@ -7,6 +7,7 @@
 #include "common/watch/check/shape.h"
 
 typedef enum wr_flaw {
+    /* The first three lack a wait. */
     WR_FLAW_RACE,
     WR_FLAW_EARLY_FREE, /* a use, then a free that is not ordered after it */
     WR_FLAW_EARLY_USE,  /* an allocation, then a use that is not ordered after it */
