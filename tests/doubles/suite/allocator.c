@@ -177,8 +177,11 @@ void *__wrap_tsearch(const void *key, void **root, int (*compare)(const void *, 
 
 void *__wrap_mmap(void *address, size_t size, int protection, int flags, int file, off_t offset)
 {
-    return must_fail() ? MAP_FAILED
-                       : remember(__real_mmap(address, size, protection, flags, file, offset));
+    if (must_fail())
+        return MAP_FAILED;
+
+    void *pages = __real_mmap(address, size, protection, flags, file, offset);
+    return flags & MAP_FIXED ? pages : remember(pages); /* a fixed one replaces part of another */
 }
 
 int __wrap_munmap(void *address, size_t size)

@@ -47,6 +47,16 @@ static long excused_objects(void)
     return test_double()->refused_releases;
 }
 
+/* weir keeps the latest message, and the index nodes of as many allocations as were ever live at
+ * once. A failure may add to either, so every trial ends by taking both to the same size. */
+static void fill_what_is_kept(void)
+{
+    for (int i = 0; i < 64; i++)
+        test_alloc(1, WEIR_MEMORY_DEVICE, 1);
+    ASSERT(weir_device_count(NULL) != WEIR_OK);
+    ASSERT_OK(weir_shutdown());
+}
+
 static void run_trial(void *data)
 {
     (void)data;
@@ -62,10 +72,10 @@ static void run_trial(void *data)
 
     trial->was_reached =
         trial->vendor_code ? *trial->failed_call : allocator_calls() >= trial->failing_call;
-    /* The latest message is a block too, so every trial ends with one. */
     allocator_watch(0, false);
-    ASSERT(weir_device_count(NULL) != WEIR_OK);
-    ASSERT_OK(weir_shutdown());
+    if (trial->vendor_code)
+        test_double()->fail_at = 0;
+    fill_what_is_kept();
     trial->live_blocks = allocator_live_blocks();
     if (test_machine.is_double) {
         ASSERT_MSG(test_double()->live_objects <= excused_objects(),
@@ -102,7 +112,6 @@ static void fail_each(int vendor_code, bool persists, weir_status failure)
     *trial =
         (struct trial){.plan = {.device = 1,
                                 .peer = 0,
-                                .with_kernels = true,
                                 .injected = vendor_code ? vendor_call_failed : allocator_recover,
                                 .failure = failure},
                        .vendor_code = vendor_code,
@@ -134,7 +143,15 @@ TEST(failure, of_each_allocation, NEEDS_TWO_DEVICES | NEEDS_HEAVY)
 
 TEST(failure, of_all_allocations_from_each_on, NEEDS_TWO_DEVICES | NEEDS_HEAVY)
 {
+    setenv("WEIR_COPY_ROUTE", "vendor", 1);
     fail_each(0, true, WEIR_ERR_OUT_OF_MEMORY);
+}
+
+TEST(failure, of_each_allocation_under_the_checker_and_the_trace, NEEDS_HOST | NEEDS_HEAVY)
+{
+    setenv("WEIR_CHECK", "1", 1);
+    setenv("WEIR_TRACE", test_scratch_path("trace.json"), 1);
+    fail_each(0, false, WEIR_ERR_OUT_OF_MEMORY);
 }
 
 TEST(failure, of_each_vendor_call, NEEDS_DOUBLE | NEEDS_HEAVY)
@@ -144,6 +161,7 @@ TEST(failure, of_each_vendor_call, NEEDS_DOUBLE | NEEDS_HEAVY)
 
 TEST(failure, of_each_vendor_call_for_lack_of_memory, NEEDS_DOUBLE | NEEDS_HEAVY)
 {
+    setenv("WEIR_COPY_ROUTE", "vendor", 1);
     test_double()->has_peers = false;
     fail_each(VENDOR_OUT_OF_MEMORY, false, WEIR_ERR_OUT_OF_MEMORY);
 }

@@ -42,7 +42,7 @@ static void use_device_one(void *data)
 {
     (void)data;
     ASSERT_OK(weir_device_set(1));
-    scenario_run(&(struct scenario){.device = 1, .peer = 1, .with_kernels = true});
+    scenario_run(&(struct scenario){.device = 1, .peer = 1});
 }
 
 /* A thread that has chosen no device works on handles alone, and so do weir's own threads. */
@@ -78,8 +78,7 @@ TEST(neighbour, no_call_changes_the_threads_state, NEEDS_DOUBLE)
     for (int current = 0; current < DOUBLE_DEVICES; current++) {
         ASSERT_VENDOR_OK(test_vendor()->device_set(current));
         for (int device = 0; device < DOUBLE_DEVICES; device++)
-            scenario_run(
-                &(struct scenario){.device = device, .peer = !device, .with_kernels = true});
+            scenario_run(&(struct scenario){.device = device, .peer = !device});
     }
 }
 
@@ -181,7 +180,7 @@ static void survive_a_reset(void *revived)
     ASSERT_OK(weir_stream_sync(elsewhere));
     LOST(weir_shutdown, );
 
-    scenario_run(&(struct scenario){.device = 0, .peer = 1, .with_kernels = true});
+    scenario_run(&(struct scenario){.device = 0, .peer = 1});
     if (theirs)
         ASSERT_VENDOR_OK(vendor->release(WEIR_MEMORY_DEVICE, theirs));
 }
@@ -198,7 +197,7 @@ TEST(neighbour, it_may_reset_a_hip_device_between_runs, NEEDS_HIP_DOUBLE)
     int (*reset)(void) = (int (*)(void))test_double_symbol("hipDeviceReset");
 
     for (int run = 0; run < 2; run++) {
-        scenario_run(&(struct scenario){.device = 0, .peer = 1, .with_kernels = true});
+        scenario_run(&(struct scenario){.device = 0, .peer = 1});
         ASSERT_OK(weir_shutdown());
         ASSERT_VENDOR_OK(reset());
     }

@@ -186,7 +186,19 @@ static void use_pools(void)
     ASSERT_EQ(used, 0);
 }
 
-static void run_kernels(void)
+/* The host backend allocates while a kernel runs, when no call is there to refuse. */
+static bool kernel_ran_out_of_memory(void)
+{
+    if (!plan->injected || !test_machine.host || weir_stream_sync(held.stream) == WEIR_OK)
+        return false;
+    ASSERT_MESSAGE("no host memory");
+    (void)plan->injected();
+    ASSERT_STATUS(weir_shutdown(), WEIR_ERR_DEVICE_FAULT);
+    return true;
+}
+
+/* False if weir had to be shut down. */
+static bool run_kernels(void)
 {
     const weir_dim3 one = {1, 1, 1};
     int value = 0x08080808;
@@ -201,6 +213,8 @@ static void run_kernels(void)
     STEP(weir_module_global(module, "table", &table, &size));
     STEP(weir_kernel_occupancy(kernel, 64, 0, &blocks));
     STEP(weir_launch(kernel, one, (weir_dim3){4, 1, 1}, 0, (void *[]){&value}, held.stream));
+    if (kernel_ran_out_of_memory())
+        return false;
     if (test_can(NEEDS_KERNELS))
         expect_bytes(table, 8, size);
     END(weir_module_unload(module));
@@ -210,6 +224,7 @@ static void run_kernels(void)
         STEP(weir_module_link(plan->device, &image, 1, &module));
         END(weir_module_unload(module));
     }
+    return true;
 }
 
 static void release(void)
@@ -228,13 +243,13 @@ static void release(void)
 void scenario_run(const struct scenario *given)
 {
     plan = given;
-    held.callbacks = 0;
-    held.deferred = 0;
-    acquire();
-    copy_and_fill();
-    order_streams();
-    use_pools();
-    if (plan->with_kernels)
-        run_kernels();
+    do {
+        held.callbacks = 0;
+        held.deferred = 0;
+        acquire();
+        copy_and_fill();
+        order_streams();
+        use_pools();
+    } while (!run_kernels());
     release();
 }

@@ -6,7 +6,6 @@
 
 struct scenario {
     int device, peer; /* may be the same */
-    bool with_kernels;
     /* Called after each call into weir, and true if a failure was injected since it was last
      * called. Only then may the call fail: with `failure`, and it is made once more. */
     bool (*injected)(void);

@@ -128,3 +128,18 @@ TEST(start, devices_are_described_in_one_form, NEEDS_DOUBLE)
     ASSERT_EQ(value, 65535);
     test_double()->check_thread();
 }
+
+/* Both vendors have two exclusive modes, by thread (1) and by process (3). */
+TEST(start, compute_modes_have_weirs_numbers, NEEDS_DOUBLE)
+{
+    static const int64_t expected[] = {0, 1, 2, 1};
+
+    for (int mode = 0; mode < (int)COUNT_OF(expected); mode++) {
+        int64_t value;
+
+        test_double()->compute_mode = mode;
+        ASSERT_OK(weir_device_get_attr(0, WEIR_DEVICE_COMPUTE_MODE, &value));
+        ASSERT_EQ(value, expected[mode]);
+        ASSERT_OK(weir_shutdown());
+    }
+}
