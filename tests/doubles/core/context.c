@@ -3,6 +3,10 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
+
+/* A real reset takes longer still, and weir relies on the clock having ticked meanwhile. */
+enum { RESET_NS = 25000000 };
 
 _Thread_local sim_context *sim_current;
 _Thread_local int sim_pushed;
@@ -62,8 +66,10 @@ void sim_context_end(sim_context *context, bool on_purpose)
             ended += object->type != SIM_FUNCTION;
         }
     }
-    if (on_purpose)
+    if (on_purpose) {
         sim.live_objects -= ended;
+        nanosleep(&(struct timespec){.tv_nsec = RESET_NS}, NULL);
+    }
     for (int device = 0; device < DOUBLE_DEVICES; device++)
         primaries[device].reaches_peer = false;
 }

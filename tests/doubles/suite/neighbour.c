@@ -90,6 +90,7 @@ TEST(neighbour, on_rocm_7_the_programs_unread_error_stays, NEEDS_HIP_DOUBLE)
     int64_t value;
 
     test_double()->rocm = 700;
+    test_double()->has_peers = true;
     int error = call_vendor("hipSetDevice", DOUBLE_DEVICES);
     ASSERT(error != 0);
 
