@@ -69,6 +69,7 @@ static void run_trial(void *data)
     scenario_run(&trial->plan);
     ASSERT_OK(weir_shutdown());
     (void)trial->plan.injected();
+    ASSERT_EQ(weir_check_findings(), 0);
 
     trial->was_reached =
         trial->vendor_code ? *trial->failed_call : allocator_calls() >= trial->failing_call;
