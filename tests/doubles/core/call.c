@@ -10,10 +10,10 @@ struct double_control sim;
 pthread_mutex_t sim_lock = PTHREAD_MUTEX_INITIALIZER;
 int sim_fault;
 int sim_refusal;
-_Thread_local int sim_last_error;
-_Thread_local bool sim_in_callback;
+SIM_THREAD_LOCAL int sim_last_error;
+SIM_THREAD_LOCAL bool sim_in_callback;
 
-static _Thread_local const char *call_name = "a stream";
+static SIM_THREAD_LOCAL const char *call_name = "a stream";
 static bool started, forked, torn_down;
 
 void sim_trap(const char *format, ...)

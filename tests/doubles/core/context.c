@@ -8,8 +8,8 @@
 /* A real reset takes longer still, and weir relies on the clock having ticked meanwhile. */
 enum { RESET_NS = 25000000 };
 
-_Thread_local sim_context *sim_current;
-_Thread_local int sim_pushed;
+SIM_THREAD_LOCAL sim_context *sim_current;
+SIM_THREAD_LOCAL int sim_pushed;
 
 static sim_context primaries[DOUBLE_DEVICES] = {{.device = 0}, {.device = 1}};
 static sim_context *created;

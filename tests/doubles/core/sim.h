@@ -34,6 +34,9 @@ enum {
     SIM_LAUNCH_FAILED = 719
 };
 
+/* LeakSanitizer can crash on thread-local storage that a loaded library allocates on demand. */
+#define SIM_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
 #define SIM_DEVICE_BYTES ((size_t)6 << 30)
 
 #define SIM_TRY(call)                                                                              \
@@ -57,8 +60,8 @@ extern struct double_control sim;
 extern pthread_mutex_t sim_lock;
 extern int sim_fault;   /* sticky */
 extern int sim_refusal; /* why sim_enter said no */
-extern _Thread_local int sim_last_error;
-extern _Thread_local bool sim_in_callback;
+extern SIM_THREAD_LOCAL int sim_last_error;
+extern SIM_THREAD_LOCAL bool sim_in_callback;
 
 static inline bool sim_is_amd(void)
 {
@@ -101,8 +104,8 @@ typedef struct sim_context {
     struct sim_context *next;
 } sim_context;
 
-extern _Thread_local sim_context *sim_current;
-extern _Thread_local int sim_pushed;
+extern SIM_THREAD_LOCAL sim_context *sim_current;
+extern SIM_THREAD_LOCAL int sim_pushed;
 
 int sim_check_device(int device);
 sim_context *sim_primary(int device);

@@ -31,7 +31,7 @@ sim_stream *sim_stream_new(sim_context *context, bool nonblocking)
 
 int sim_stream_find(void *handle, sim_stream **stream)
 {
-    static _Thread_local sim_stream *per_thread[DOUBLE_DEVICES];
+    static SIM_THREAD_LOCAL sim_stream *per_thread[DOUBLE_DEVICES];
     sim_context *context;
 
     if ((uintptr_t)handle > PER_THREAD_HANDLE) {

@@ -6,7 +6,7 @@
 
 enum { MAX_PUSHED = 16 };
 
-static _Thread_local sim_context *stack[MAX_PUSHED];
+static SIM_THREAD_LOCAL sim_context *stack[MAX_PUSHED];
 
 /* The names that programs built for CUDA 12 bind. */
 CUresult cuCtxCreate_v2(CUcontext *pctx, unsigned flags, CUdevice dev);

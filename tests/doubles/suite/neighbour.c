@@ -208,10 +208,10 @@ static void reset_and_exit(void *data)
 {
     int (*reset_hip)(void) = (int (*)(void))test_double_symbol("hipDeviceReset");
     weir_stream stream = test_stream(0, 0);
-    void *block;
+    void *block = NULL;
 
     (void)data;
-    ASSERT_OK(weir_upload_async(&block, sizeof(block), stream, &block));
+    ASSERT_OK(weir_upload_async("bytes", 5, stream, &block));
     ASSERT_OK(weir_free_async(block, stream));
     ASSERT_VENDOR_OK(reset_hip ? reset_hip() : call_vendor("cuDevicePrimaryCtxReset_v2", 0));
 }

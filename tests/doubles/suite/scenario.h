@@ -13,6 +13,6 @@ struct scenario {
 };
 
 /* On a double it also checks after each call that the thread's vendor state is as it was. */
-void scenario_run(const struct scenario *plan);
+void scenario_run(const struct scenario *given);
 
 #endif
