@@ -38,6 +38,7 @@ tests_doubles_hip_la_LDFLAGS = $(double_ldflags)
 tests_doubles_weir_strict_SOURCES = \
 	tests/doubles/suite/allocator.c \
 	tests/doubles/suite/allocator.h \
+	tests/doubles/suite/amd_image.c \
 	tests/doubles/suite/double.c \
 	tests/doubles/suite/double.h \
 	tests/doubles/suite/failure.c \

@@ -148,7 +148,8 @@ static void fault_and_go_on(void *data)
     ASSERT_OK(weir_upload_async(pageable, KIB, stream, &block));
     test_hold(&hold, stream);
     ASSERT_OK(weir_launch(fault, one, one, 0, NULL, stream));
-    ASSERT_OK(weir_stream_callback(stream, test_count, &calls));
+    if (test_can(NEEDS_PLAIN_HEAP)) /* it is never run, so its record is never freed */
+        ASSERT_OK(weir_stream_callback(stream, test_count, &calls));
     ASSERT_OK(weir_free_async(block, stream));
     ASSERT_OK(weir_event_record(event, stream));
     test_release(&hold);
