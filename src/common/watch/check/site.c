@@ -25,9 +25,16 @@ typedef struct position {
     X(dwfl_end)                                                                                    \
     X(dwfl_linux_proc_report)                                                                      \
     X(dwfl_linux_proc_find_elf)                                                                    \
-    X(dwfl_report_end) X(dwfl_addrmodule) X(dwfl_module_addrname) X(dwfl_module_addrdie)           \
-        X(dwfl_module_nextcu) X(dwarf_haspc) X(dwarf_getsrc_die) X(dwarf_linesrc) X(dwarf_lineno)  \
-            X(dwarf_linecol)
+    X(dwfl_report_end)                                                                             \
+    X(dwfl_addrmodule)                                                                             \
+    X(dwfl_module_addrname)                                                                        \
+    X(dwfl_module_addrdie)                                                                         \
+    X(dwfl_module_nextcu)                                                                          \
+    X(dwarf_haspc)                                                                                 \
+    X(dwarf_getsrc_die)                                                                            \
+    X(dwarf_linesrc)                                                                               \
+    X(dwarf_lineno)                                                                                \
+    X(dwarf_linecol)
 
 typedef struct dw_library {
     DW_SYMBOLS(WR_SYMBOL_FIELD)

@@ -185,7 +185,10 @@ static void add_slice(const wr_work *work, uint64_t called, wr_mark *begin, wr_m
         event->slice = slice;
         slice->references++;
     } else {
-        slice->arrow_in = wr_slice_start_arrow(awaited(event, work->watched.other));
+        slice->awaited = awaited(event, work->watched.other);
+        slice->arrow_in = wr_slice_start_arrow(slice->awaited);
+        if (slice->awaited != NULL)
+            slice->awaited->references++;
     }
     wr_track_append(track, slice);
     unlock();
@@ -251,22 +254,21 @@ void wr_trace_wait_end(const wr_wait *wait, const wr_subjects *watched)
     wr_track *track = track_of(watched->stream);
     wr_trace_slice call = {.start = wait_began, .on_track = track != NULL ? track->number : 0};
 
-    write_call(&call);
     lock();
-    if (track != NULL)
-        wr_track_collect(track, WR_POLL);
+    wr_slice *from = awaited(watched->event, watched->stream);
+    if (from != NULL && !from->written)
+        wr_track_collect(from->track, WR_POLL);
     else if (wait->device != NULL)
         wr_tracks_collect(wait->device, WR_POLL);
 
-    wr_slice *from = awaited(watched->event, watched->stream);
-    /* Work that had ended before the call was not waited for. */
-    if (from != NULL && (!from->written || from->shown.end > call.start)) {
-        uint64_t arrow = wr_slice_start_arrow(from);
-
-        if (arrow != 0)
-            wr_trace_write_arrow(arrow, true, call.track, call.end - 1);
-    }
+    /* Work that had ended before the call, or has not ended yet, was not waited for. */
+    bool waited = from != NULL && from->written && from->shown.end > call.start;
+    uint64_t arrow = waited ? wr_slice_start_arrow(from) : 0;
     unlock();
+
+    write_call(&call);
+    if (arrow != 0)
+        wr_trace_write_arrow(arrow, true, call.track, call.end - 1);
 }
 
 void wr_trace_memory(const wr_extent *extent)

@@ -1,5 +1,6 @@
 #include "common/watch/trace/track.h"
 
+#include "common/base/thread.h"
 #include "common/watch/trace/device_time.h"
 
 #include <stdlib.h>
@@ -8,7 +9,8 @@
 enum {
     MAX_WAITING_SLICES = 65536,
     /* A viewer attaches an arrow to the slice around its end, so even a point needs some width. */
-    MIN_SLICE_NS = 2
+    MIN_SLICE_NS = 2,
+    MAX_COLLECT_DEPTH = 64
 };
 
 typedef struct wr_arrow {
@@ -87,13 +89,14 @@ uint64_t wr_slice_start_arrow(wr_slice *from)
 
 static bool measure(wr_slice *slice)
 {
-    uint64_t start, duration = 0;
+    uint64_t start, duration = 0, now = wr_clock_ns();
 
     if (!wr_device_time_of(slice->begin != NULL ? slice->begin : slice->end, &start) ||
         (slice->begin != NULL && !wr_device_time_between(slice->begin, slice->end, &duration)))
         return false;
-    slice->shown.start = wr_max(start, slice->shown.start);
-    slice->shown.end = slice->shown.start + duration;
+    /* The clocks agree only roughly, but the work certainly ran between its call and now. */
+    slice->shown.start = wr_min(wr_max(start, slice->shown.start), now);
+    slice->shown.end = wr_min(slice->shown.start + duration, now);
     return true;
 }
 
@@ -105,6 +108,8 @@ static void write_slice(wr_track *track, wr_slice *slice, bool complete)
     shown->untimed = !complete || !measure(slice);
     if (shown->untimed)
         shown->end = shown->start;
+    if (slice->awaited != NULL && slice->awaited->written)
+        shown->start = wr_max(shown->start, slice->awaited->shown.end);
     shown->start = wr_max(shown->start, track->free_from);
     shown->end = wr_max(shown->end, shown->start + MIN_SLICE_NS);
     track->free_from = shown->end;
@@ -118,6 +123,7 @@ static void write_slice(wr_track *track, wr_slice *slice, bool complete)
         write_tail(slice, arrow->id);
         free(arrow);
     }
+    wr_slice_release(slice->awaited);
     wr_mark_release(slice->begin);
     wr_mark_release(slice->end);
     wr_slice_release(slice);
@@ -127,6 +133,7 @@ void wr_track_append(wr_track *track, wr_slice *slice)
 {
     wr_slice_release(track->latest);
     track->latest = slice;
+    slice->track = track;
     slice->references++;
     if (slice->end == NULL) {
         /* Out of turn, so it must not push the earlier slices that are still waiting. */
@@ -147,23 +154,45 @@ void wr_track_append(wr_track *track, wr_slice *slice)
     waiting_slices++;
 }
 
-void wr_track_collect(wr_track *track, wr_patience patience)
+static void collect(wr_track *track, wr_patience patience, unsigned depth);
+
+/* A wait is written after what it waited for, so that its arrow cannot run backwards. */
+static bool follows_awaited(const wr_slice *slice, unsigned depth)
+{
+    const wr_slice *awaited = slice->awaited;
+
+    if (awaited == NULL || awaited->written)
+        return true;
+    if (depth < MAX_COLLECT_DEPTH && !awaited->track->collecting)
+        collect(awaited->track, WR_POLL, depth + 1);
+    return awaited->written;
+}
+
+static void collect(wr_track *track, wr_patience patience, unsigned depth)
 {
     int device = track->device->index;
 
+    track->collecting = true;
     while (track->oldest != NULL) {
         wr_slice *slice = track->oldest;
         bool done = patience == WR_SETTLE;
         weir_status status = done ? wr_active->event_sync(device, slice->end->native, false)
                                   : wr_active->event_query(device, slice->end->native, &done);
 
-        if (status == WEIR_OK && !done && patience == WR_POLL)
-            return;
+        if (status == WEIR_OK && !(done && follows_awaited(slice, depth)) && patience == WR_POLL)
+            break;
         track->oldest = slice->next;
         waiting_slices--;
         write_slice(track, slice, status == WEIR_OK && done);
     }
-    wr_list_remove(&track->in_busy);
+    track->collecting = false;
+    if (track->oldest == NULL)
+        wr_list_remove(&track->in_busy);
+}
+
+void wr_track_collect(wr_track *track, wr_patience patience)
+{
+    collect(track, patience, 0);
 }
 
 void wr_tracks_poll_next(void)
@@ -179,15 +208,18 @@ void wr_tracks_poll_next(void)
 
 bool wr_tracks_collect(const wr_device *device, wr_patience patience)
 {
-    bool left = false;
+    wr_list end_of_round;
 
-    WR_LIST_EACH (node, &busy_tracks) {
-        wr_track *track = WR_CONTAINER(node, wr_track, in_busy);
+    /* Collecting one track may empty others, so each goes to the back as its turn comes. */
+    wr_list_append(&busy_tracks, &end_of_round);
+    while (busy_tracks.next != &end_of_round) {
+        wr_track *track = WR_CONTAINER(busy_tracks.next, wr_track, in_busy);
 
-        if (device != NULL && track->device != device)
-            continue;
-        wr_track_collect(track, patience);
-        left |= track->oldest != NULL;
+        wr_list_remove(&track->in_busy);
+        wr_list_append(&busy_tracks, &track->in_busy);
+        if (device == NULL || track->device == device)
+            wr_track_collect(track, patience);
     }
-    return left;
+    wr_list_remove(&end_of_round);
+    return !wr_list_empty(&busy_tracks);
 }

@@ -7,9 +7,11 @@
 #include "common/watch/watched.h"
 
 typedef struct wr_slice {
-    wr_trace_slice shown; /* starts out with the time of the call */
-    wr_mark *begin, *end; /* `begin` is NULL for a slice that is only a point */
-    uint64_t arrow_in;    /* or 0 */
+    wr_trace_slice shown;     /* starts out with the time of the call */
+    wr_mark *begin, *end;     /* `begin` is NULL for a slice that is only a point */
+    uint64_t arrow_in;        /* or 0 */
+    struct wr_slice *awaited; /* a reference to where that arrow starts, or NULL */
+    struct wr_track *track;   /* valid until the slice is written */
     struct wr_arrow *arrows_out;
     bool written;
     size_t references;
@@ -24,6 +26,7 @@ typedef struct wr_track {
     wr_slice *oldest, *newest; /* not yet written */
     wr_slice *latest;          /* written or not */
     uint64_t free_from;        /* slices on one track must not overlap */
+    bool collecting;
     wr_list in_busy;
 } wr_track;
 
@@ -51,7 +54,7 @@ uint64_t wr_slice_start_arrow(wr_slice *from);
 void wr_track_collect(wr_track *track, wr_patience patience);
 /* Polls one track after another, so that a stream which has gone quiet is written too. */
 void wr_tracks_poll_next(void);
-/* NULL stands for every device. Returns whether any of those tracks has slices left. */
+/* NULL stands for every device. Returns whether any track has slices left. */
 bool wr_tracks_collect(const wr_device *device, wr_patience patience);
 
 #endif
