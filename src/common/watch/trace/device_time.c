@@ -57,13 +57,12 @@ static weir_status place_first_anchor(wr_device *device, anchors *own)
     WR_TRY(wr_active->stream_create(device->index, WEIR_STREAM_NONBLOCKING, &own->stream));
     WR_TRY(wr_mark_take(device, WEIR_EVENT_TIMING, &own->current));
     WR_TRY(wr_mark_take(device, WEIR_EVENT_TIMING, &own->next));
-    /* A stream's first work is slow to start. */
+    /* Twice, as a stream's first work is slow to start. The time before the record is the tighter
+     * bound: this thread may be slow to wake. */
     for (int round = 0; round < 2; round++) {
-        uint64_t before = wr_clock_ns();
-
+        own->current_time = wr_clock_ns();
         WR_TRY(wr_active->event_record(device->index, own->current->native, own->stream));
         WR_TRY(wr_active->event_sync(device->index, own->current->native, false));
-        own->current_time = before + (wr_clock_ns() - before) / 2;
     }
     return WEIR_OK;
 }
