@@ -176,3 +176,33 @@ TEST(wrap, a_borrowed_stream_is_never_destroyed_or_used_afterwards, NEEDS_VENDOR
     ASSERT_VENDOR_OK(vendor->stream_sync(native));
     ASSERT_VENDOR_OK(vendor->stream_destroy(native));
 }
+
+struct held_beside_wrapper {
+    struct test_hold hold;
+    weir_stream wrapper;
+};
+
+static void sync_all_or_destroy_wrapper(int index, void *data)
+{
+    struct held_beside_wrapper *shared = data;
+
+    if (index == 0) {
+        ASSERT_OK(weir_thread_sync(0));
+        return;
+    }
+    test_sleep_ms(100); /* for the other thread to begin its wait */
+    ASSERT_OK(weir_stream_destroy(shared->wrapper));
+    test_release(&shared->hold);
+}
+
+TEST(wrap, destroying_a_wrapper_does_not_wait_for_a_thread_that_syncs_other_streams, NEEDS_HOLDS)
+{
+    weir_stream held = test_stream(0, WEIR_STREAM_NONBLOCKING);
+    weir_stream idle = test_stream(0, WEIR_STREAM_NONBLOCKING);
+    struct held_beside_wrapper shared = {.wrapper = wrap(0, native_of(idle), 0)};
+
+    test_hold(&shared.hold, held);
+    ASSERT_OK(weir_stream_release(held));
+    ASSERT_OK(weir_stream_release(shared.wrapper));
+    test_on_threads(2, sync_all_or_destroy_wrapper, &shared);
+}

@@ -122,6 +122,36 @@ weir_status weir_device_sync(int device)
 
 typedef weir_status stream_visitor(wr_stream *stream, void *context);
 
+/* A wrapper is listed by its handle and retained only for its own visit. Destroying it waits for
+ * all who retain it, and must not wait for their visits to other streams. */
+typedef struct listed_stream {
+    wr_stream *retained;
+    weir_stream wrapper;
+} listed_stream;
+
+static bool list_stream(wr_stream *stream, listed_stream *entry)
+{
+    if (stream->role == WR_ROLE_WRAPPED) {
+        *entry = (listed_stream){.wrapper = wr_stream_handle(stream)};
+        return entry->wrapper != NULL;
+    }
+    *entry = (listed_stream){.retained = stream};
+    return wr_stream_try_retain(stream);
+}
+
+/* NULL for a wrapper that has been destroyed since, which waited for its work. */
+static wr_stream *retain_listed(listed_stream entry)
+{
+    wr_stream *stream = NULL;
+
+    if (entry.wrapper == NULL)
+        return entry.retained;
+    wr_error_mute();
+    weir_status status = wr_stream_find_retained(entry.wrapper, &stream);
+    wr_error_unmute();
+    return status == WEIR_OK ? stream : NULL;
+}
+
 static weir_status visit_streams(wr_device *device, wr_cover cover, stream_visitor *visit,
                                  void *context)
 {
@@ -131,21 +161,26 @@ static weir_status visit_streams(wr_device *device, wr_cover cover, stream_visit
 
     /* A copy of the list, since a visit may wait. */
     pthread_mutex_lock(&streams->lock);
-    wr_stream **covered = malloc(streams->count * sizeof(wr_stream *));
+    listed_stream *covered = malloc(streams->count * sizeof(*covered));
     WR_LIST_EACH (node, &streams->all) {
         wr_stream *stream = WR_CONTAINER(node, wr_stream, in_device);
 
-        if (covered != NULL && wr_owner_covers(cover, stream) && wr_stream_try_retain(stream))
-            covered[count++] = stream;
+        if (covered != NULL && wr_owner_covers(cover, stream) &&
+            list_stream(stream, &covered[count]))
+            count++;
     }
     pthread_mutex_unlock(&streams->lock);
     if (covered == NULL)
         return wr_fail_memory("a list of streams");
 
     for (size_t i = 0; i < count; i++) {
+        wr_stream *stream = retain_listed(covered[i]);
+
+        if (stream == NULL)
+            continue;
         if (status == WEIR_OK)
-            status = visit(covered[i], context);
-        wr_stream_release(covered[i]);
+            status = visit(stream, context);
+        wr_stream_release(stream);
     }
     free(covered);
     return status;
