@@ -48,6 +48,7 @@ weir_status wr_host_stream_create(int device, unsigned flags, void **native)
         pthread_mutex_init(&stream->lock, NULL);
         pthread_cond_init(&stream->progressed, NULL);
         stream->soonest_wanted = UINT64_MAX;
+        wr_list_init(&stream->parked);
     }
     stream->device = device;
     stream->nonblocking = (flags & WEIR_STREAM_NONBLOCKING) != 0;
@@ -286,6 +287,23 @@ weir_status wr_host_stream_follow(int device, void *native, wr_host_stream *othe
     return WEIR_OK;
 }
 
+static uint64_t parked_until(wr_list *node)
+{
+    return WR_CONTAINER(node, wr_host_stream, in_parked)->parked_until;
+}
+
+/* Streams mostly come in the order of their points, or in the opposite one. */
+static void add_parked(wr_list *parked, wr_host_stream *stream)
+{
+    wr_list *before = parked;
+
+    if (!wr_list_empty(parked) && parked_until(parked->next) > stream->parked_until)
+        before = parked->next;
+    while (before->previous != parked && parked_until(before->previous) > stream->parked_until)
+        before = before->previous;
+    wr_list_append(before, &stream->in_parked);
+}
+
 /* True if the stream now sleeps until the awaited one gets that far. */
 static bool park(wr_host_stream *stream, const wr_host_task *wait)
 {
@@ -295,8 +313,7 @@ static bool park(wr_host_stream *stream, const wr_host_task *wait)
     bool parks = atomic_load(&awaited->finished) < wait->until;
     if (parks) {
         stream->parked_until = wait->until;
-        stream->next_waiting = awaited->parked;
-        awaited->parked = stream;
+        add_parked(&awaited->parked, stream);
         if (wait->until < awaited->soonest_wanted)
             awaited->soonest_wanted = wait->until;
     }
@@ -309,17 +326,13 @@ static void wake_waiters(wr_host_stream *stream, uint64_t finished)
 {
     stream->soonest_wanted = UINT64_MAX;
     pthread_cond_broadcast(&stream->progressed);
-    for (wr_host_stream **link = &stream->parked; *link != NULL;) {
-        wr_host_stream *waiter = *link;
-
-        if (waiter->parked_until <= finished) {
-            *link = waiter->next_waiting;
-            wr_host_workers_schedule(waiter);
-            continue;
+    WR_LIST_EACH (node, &stream->parked) {
+        if (parked_until(node) > finished) {
+            stream->soonest_wanted = parked_until(node);
+            return;
         }
-        if (waiter->parked_until < stream->soonest_wanted)
-            stream->soonest_wanted = waiter->parked_until;
-        link = &waiter->next_waiting;
+        wr_list_remove(node);
+        wr_host_workers_schedule(WR_CONTAINER(node, wr_host_stream, in_parked));
     }
 }
 

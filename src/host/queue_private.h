@@ -4,6 +4,7 @@
 
 #include "common/backend.h"
 #include "common/base/handle.h"
+#include "common/base/list.h"
 #include "host/queue.h"
 
 typedef struct wr_host_task {
@@ -30,10 +31,11 @@ typedef struct wr_host_stream {
     wr_host_task *first, *last; /* a stream with tasks is ready, running or parked */
     wr_host_task *spares;
     unsigned spare_count;
-    bool counted_busy;             /* in its device's list */
-    struct wr_host_stream *parked; /* streams that wait for this one */
+    bool counted_busy; /* in its device's list */
+    wr_list parked;    /* streams that wait for this one, soonest first */
 
-    struct wr_host_stream *next_waiting; /* among the ready, or those parked on one stream */
+    struct wr_host_stream *next_ready;
+    wr_list in_parked;
     uint64_t parked_until;
     struct wr_host_stream *next_busy;
     uint64_t jitter_state;

@@ -47,7 +47,7 @@ static void *work(void *unused)
             continue;
         }
         workers.idle--;
-        workers.first_ready = stream->next_waiting;
+        workers.first_ready = stream->next_ready;
         if (workers.first_ready != NULL)
             find_a_worker();
         pthread_mutex_unlock(&workers.lock);
@@ -62,9 +62,9 @@ static void *work(void *unused)
 void wr_host_workers_schedule(wr_host_stream *stream)
 {
     pthread_mutex_lock(&workers.lock);
-    stream->next_waiting = NULL;
+    stream->next_ready = NULL;
     if (workers.first_ready != NULL)
-        workers.last_ready->next_waiting = stream;
+        workers.last_ready->next_ready = stream;
     else
         workers.first_ready = stream;
     workers.last_ready = stream;

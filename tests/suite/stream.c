@@ -149,3 +149,28 @@ TEST(stream, the_host_backend_runs_streams_side_by_side, NEEDS_HOST)
     ASSERT_BYTES(memory, 3, KIB);
     relay_finish(&relay);
 }
+
+TEST(stream, waiters_go_on_at_their_own_points_in_whatever_order_they_came, NEEDS_HOST)
+{
+    enum { POINTS = 8, STRIDE = 3 };
+    weir_stream leader = test_stream(0, WEIR_STREAM_NONBLOCKING);
+    weir_stream waiters[POINTS];
+    weir_event points[POINTS];
+    struct test_hold holds[POINTS];
+
+    for (int i = 0; i < POINTS; i++) {
+        waiters[i] = test_stream(0, WEIR_STREAM_NONBLOCKING);
+        points[i] = test_event(0);
+        test_hold(&holds[i], leader);
+        ASSERT_OK(weir_event_record(points[i], leader));
+    }
+    for (int i = 0; i < POINTS; i++)
+        ASSERT_OK(
+            weir_stream_wait_event(waiters[i * STRIDE % POINTS], points[i * STRIDE % POINTS]));
+    for (int i = 0; i < POINTS; i++) {
+        for (int later = i; later < POINTS; later++)
+            ASSERT(!test_stream_done(waiters[later]));
+        test_release(&holds[i]);
+        ASSERT_OK(weir_stream_sync(waiters[i]));
+    }
+}
