@@ -66,15 +66,19 @@ weir_status wr_pool_await(wr_pool *pool, uint64_t before, bool *progressed)
 
 static bool has_excess(wr_pool *pool, size_t keep)
 {
+    uint64_t clean_bins = 0;
     bool found = false;
 
     wr_spin_lock(&pool->lock);
+    /* Every weir_malloc asks, so it must not walk over all the frees that are still pending. */
+    for (int tier = 0; tier < WR_TIERS; tier++)
+        clean_bins |= pool->clean.filled[tier];
     WR_LIST_EACH (node, &pool->slabs) {
         const wr_block *first = WR_CONTAINER(node, wr_slab, in_pool)->first;
 
-        found = pool->reserved > keep && first->cache == &pool->clean && first->after == NULL;
-        if (found || pool->reserved <= keep)
+        if (found || clean_bins == 0 || pool->reserved <= keep)
             break;
+        found = first->cache == &pool->clean && first->after == NULL;
     }
     wr_spin_unlock(&pool->lock);
     return found;
