@@ -175,3 +175,27 @@ TEST(pool_limit, peak_reserved_stays_near_peak_used, NEEDS_HEAVY)
         ASSERT_OK(weir_shutdown());
     }
 }
+
+TEST(pool_limit, freed_host_memory_does_not_pile_up_on_a_busy_gpu, NEEDS_VENDOR | NEEDS_HEAVY)
+{
+    weir_stream busy = test_stream(0, WEIR_STREAM_NONBLOCKING);
+    weir_stream idle = test_stream(0, WEIR_STREAM_NONBLOCKING);
+    void *small = test_alloc(0, WEIR_MEMORY_PINNED, MIB);
+    void *large = test_alloc(0, WEIR_MEMORY_PINNED, 512 * MIB);
+    struct test_delayed_release release;
+    struct test_hold hold;
+    weir_pointer_info info;
+
+    test_hold(&hold, busy);
+    ASSERT_OK(weir_free_async(small, idle));
+    test_alloc(0, WEIR_MEMORY_PINNED, KIB);
+    ASSERT_OK(weir_pointer_query(small, &info));
+    ASSERT_EQ(info.kind, WEIR_MEMORY_PINNED);
+
+    ASSERT_OK(weir_free_async(large, idle));
+    test_release_soon(&release, &hold);
+    test_alloc(0, WEIR_MEMORY_PINNED, KIB);
+    ASSERT_OK(weir_pointer_query((char *)large + 256 * MIB, &info));
+    ASSERT_EQ(info.kind, WEIR_MEMORY_PAGEABLE);
+    ASSERT(test_released_by_now(&release));
+}

@@ -9,6 +9,8 @@
 #include "common/runtime/part.h"
 #include "common/watch.h"
 
+#define MOST_FREED_HOST_BYTES (512 * WR_MIB)
+
 weir_status wr_open_memory_device(int index, weir_memory kind, wr_device **device)
 {
     if (index == WEIR_HOST && kind == WEIR_MEMORY_PINNED)
@@ -22,6 +24,18 @@ static void release_freed(wr_device *device)
     wr_error_mute(); /* what is left goes at the next chance */
     (void)wr_pool_trim(wr_pool_of(device, WR_POOL_FREED), 0, false);
     wr_error_unmute();
+}
+
+/* A GPU may never be idle, and pinned or managed memory can exhaust the host before an allocation
+ * fails. So past a bound, releasing them is worth a wait. */
+static weir_status bound_freed_host_memory(wr_device *device)
+{
+    wr_pool *freed = wr_pool_of(device, WR_POOL_FREED);
+
+    wr_spin_lock(&freed->lock);
+    bool too_much = freed->other_kinds > MOST_FREED_HOST_BYTES;
+    wr_spin_unlock(&freed->lock);
+    return too_much ? wr_pool_trim(freed, 0, true) : WEIR_OK;
 }
 
 static weir_status alloc_reclaiming(wr_device *device, weir_memory kind, size_t size, void **ptr)
@@ -74,6 +88,8 @@ static weir_status allocate(int index, weir_memory kind, size_t size, void **ptr
         return WEIR_OK;
     }
     release_freed(device);
+    if (kind != WEIR_MEMORY_DEVICE)
+        WR_TRY(bound_freed_host_memory(device));
     WR_TRY(wr_alloc_raw(device, kind, size, &base));
 
     wr_extent extent = {.base = base,

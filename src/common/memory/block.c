@@ -366,5 +366,6 @@ bool wr_slab_detach(wr_pool *pool, wr_slab *slab)
     leave_cache(block);
     wr_list_remove(&slab->in_pool);
     pool->reserved -= slab->size;
+    pool->other_kinds -= slab->kind != pool->kind ? slab->size : 0;
     return true;
 }

@@ -74,6 +74,7 @@ typedef struct wr_pool {
     wr_list slabs;
     wr_list busy; /* the streams' caches that may hold blocks */
     wr_pool_cache clean;
+    size_t other_kinds; /* of `reserved`: adopted memory that is not of `kind` */
 } wr_pool;
 
 void wr_cache_init(wr_pool_cache *cache, wr_pool *pool, wr_stream *stream);

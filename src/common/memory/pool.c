@@ -365,6 +365,7 @@ weir_status wr_pool_adopt(const wr_extent *memory, wr_stream *stream, uint64_t t
     wr_spin_lock(&pool->lock);
     wr_list_append(&pool->slabs, &slab->in_pool);
     pool->reserved += slab->size;
+    pool->other_kinds += slab->kind != pool->kind ? slab->size : 0;
     wr_block_give(pool, slab->first, cache, ticket);
     wr_spin_unlock(&pool->lock);
     return WEIR_OK;
