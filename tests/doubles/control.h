@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { DOUBLE_DEVICES = 2, DOUBLE_GLOBAL_BYTES = 256 };
+enum { DOUBLE_DEVICES = 2, DOUBLE_GLOBAL_BYTES = 256, DOUBLE_MAX_FUNCTIONS = 128 };
 
 /* A double does not run a kernel; it reads these properties from the kernel's name. */
 #define DOUBLE_FAULTING_KERNEL "fault"
@@ -30,6 +30,7 @@ struct double_control {
     int compute_mode;
     bool is_stub;
     bool has_peers;
+    bool queries_wait; /* for the work, so that polling takes one call */
 
     /* The `fail_at`th call from now fails with `fail_with`, and does nothing. With `fail_only`,
      * only calls whose names start with it count. */
@@ -38,7 +39,7 @@ struct double_control {
     const char *fail_only;
 
     const char *failed_call;
-    long calls;
+    const char *called[DOUBLE_MAX_FUNCTIONS]; /* each name once; ends with NULL */
     long live_objects;  /* streams, events, allocations, modules, retains of a context */
     long live_programs; /* of the compiler and the linker */
     long refused_releases;

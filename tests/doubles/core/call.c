@@ -128,6 +128,15 @@ static int admit(const char *name, sim_call kind)
     return kind >= SIM_WORKS || sim_is_amd() ? sim_fault : SIM_OK;
 }
 
+static void note_called(const char *name)
+{
+    const char **entry = sim.called;
+
+    while (*entry && *entry != name)
+        entry++;
+    *entry = name;
+}
+
 bool sim_enter(const char *name, sim_call kind)
 {
     call_name = name;
@@ -138,7 +147,7 @@ bool sim_enter(const char *name, sim_call kind)
     pthread_mutex_lock(&sim_lock);
     if (torn_down)
         sim_trap("called after the library's own exit handler");
-    sim.calls++;
+    note_called(name);
     sim_refusal = admit(name, kind);
     return sim_refusal == SIM_OK;
 }

@@ -75,8 +75,8 @@ static void discard(sim_block *block)
 
 void sim_block_release(sim_block *block)
 {
+    sim.live_objects -= !block->in_module;
     discard(block);
-    sim.live_objects--;
 }
 
 size_t sim_blocks_release(const sim_context *context)
@@ -86,8 +86,8 @@ size_t sim_blocks_release(const sim_context *context)
     for (sim_block *block = LIST_FIRST(&blocks), *next; block; block = next) {
         next = LIST_NEXT(block, in_all);
         if (block->context == context) {
+            count += !block->in_module;
             discard(block);
-            count++;
         }
     }
     return count;

@@ -143,8 +143,11 @@ int sim_module_global(void *ptr_out, size_t *size, void *handle, const char *nam
     while (module->globals[i].word && module->globals[i].word != word)
         if (++i == MAX_GLOBALS)
             return SIM_OUT_OF_MEMORY;
-    if (!module->globals[i].word)
+    if (!module->globals[i].word) {
         SIM_TRY(sim_alloc(SIM_DEVICE, DOUBLE_GLOBAL_BYTES, &module->globals[i].address));
+        sim_block_at(module->globals[i].address)->in_module = true;
+        sim.live_objects--;
+    }
     module->globals[i].word = word;
     memcpy(ptr_out, &module->globals[i].address, sizeof(char *));
     return SIM_ANSWER(size, DOUBLE_GLOBAL_BYTES);

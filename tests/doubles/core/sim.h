@@ -189,6 +189,7 @@ typedef struct sim_block {
     char *device_base; /* differs from `base` for registered memory on AMD */
     sim_memory kind;
     sim_context *context;
+    bool in_module; /* it counts as a part of that */
     unsigned users; /* pending operations */
     LIST_ENTRY(sim_block) in_all;
 } sim_block;

@@ -102,6 +102,8 @@ int sim_stream_query(void *handle)
     sim_stream *stream;
 
     SIM_TRY(sim_stream_find(handle, &stream));
+    if (sim.queries_wait)
+        return sim_stream_sync(handle);
     return sim_covered(stream, sim_latest()) ? SIM_OK : SIM_NOT_READY;
 }
 
@@ -207,6 +209,8 @@ int sim_stream_wait(void *handle, void *event_handle)
 
 int sim_event_query(void *handle)
 {
+    if (sim.queries_wait)
+        return sim_event_sync(handle);
     SIM_TRY(take_record(handle));
     return is_complete(handle) ? SIM_OK : SIM_NOT_READY;
 }

@@ -16,11 +16,13 @@ struct trial {
     struct scenario plan;
     int vendor_code; /* 0 to fail allocations */
     bool persists;
-    long failing_call; /* 0 for none */
+    const char *function; /* of the vendor's, whose calls are counted */
+    long failing_call;    /* 0 for none */
     /* From the child. */
     bool was_reached;
     long live_blocks;
     char failed_call[64];
+    const char *called[DOUBLE_MAX_FUNCTIONS];
 };
 
 static struct trial *trial;
@@ -38,8 +40,8 @@ static bool vendor_call_failed(void)
 /* An object stays if its release fails, or a call that makes its device current for that. */
 static long excused_objects(void)
 {
-    static const char *const switches[] = {"cuCtxGetId", "cuCtxPushCurrent_v2", "hipGetDevice",
-                                           "hipSetDevice"};
+    static const char *const switches[] = {"cuCtxGetCurrent", "cuCtxGetId", "cuCtxPushCurrent_v2",
+                                           "hipGetDevice", "hipSetDevice"};
 
     for (size_t i = 0; i < COUNT_OF(switches); i++)
         if (strcmp(trial->failed_call, switches[i]) == 0)
@@ -63,6 +65,8 @@ static void run_trial(void *data)
     alarm(60);
     allocator_watch(trial->vendor_code ? 0 : trial->failing_call, trial->persists);
     if (trial->vendor_code) {
+        test_double()->queries_wait = true;
+        test_double()->fail_only = trial->function;
         test_double()->fail_with = trial->vendor_code;
         test_double()->fail_at = trial->failing_call;
     }
@@ -82,6 +86,8 @@ static void run_trial(void *data)
         ASSERT_MSG(test_double()->live_objects <= excused_objects(),
                    "%ld of the vendor's objects leaked", test_double()->live_objects);
         ASSERT_EQ(test_double()->live_programs, 0);
+        if (trial->failing_call == 0)
+            memcpy(trial->called, test_double()->called, sizeof(trial->called));
     }
     _exit(0);
 }
@@ -102,12 +108,27 @@ static const char *try_failing(long call, long usual_blocks)
     return NULL;
 }
 
-static void fail_each(int vendor_code, bool persists, weir_status failure)
+/* Gives the number of calls that were failed. */
+static long fail_in_turn(const char *function, long usual_blocks)
 {
     const char *report = "";
     int problems = 0;
     long call = 0;
 
+    trial->function = function;
+    do {
+        const char *problem = try_failing(++call, usual_blocks);
+
+        if (problem)
+            report = test_format("%s%s", report, problem);
+        problems += problem != NULL;
+    } while (trial->was_reached && problems < MAX_REPORTED);
+    ASSERT_MSG(problems == 0, "with these calls failing:%s", report);
+    return call - 1;
+}
+
+static void fail_each(int vendor_code, bool persists, weir_status failure)
+{
     trial = mmap(NULL, sizeof(*trial), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     ASSERT(trial != MAP_FAILED);
     *trial =
@@ -126,15 +147,11 @@ static void fail_each(int vendor_code, bool persists, weir_status failure)
         test_expect_exit(run_trial, NULL);
 
     long usual_blocks = trial->live_blocks;
-    do {
-        const char *problem = try_failing(++call, usual_blocks);
-
-        if (problem)
-            report = test_format("%s%s", report, problem);
-        problems += problem != NULL;
-    } while (trial->was_reached && problems < MAX_REPORTED);
-    ASSERT_MSG(problems == 0, "with these calls failing:%s", report);
-    ASSERT_MSG(call > 50, "only %ld calls were failed", call);
+    long failed = vendor_code ? 0 : fail_in_turn(NULL, usual_blocks);
+    /* Function by function, since the number of some calls depends on the clock. */
+    for (size_t i = 0; vendor_code && trial->called[i]; i++)
+        failed += fail_in_turn(trial->called[i], usual_blocks);
+    ASSERT_MSG(failed > 50, "only %ld calls were failed", failed);
 }
 
 TEST(failure, of_each_allocation, NEEDS_TWO_DEVICES | NEEDS_HEAVY)

@@ -112,7 +112,7 @@ TEST(start, nothing_of_the_vendors_is_called_before_the_first_use, NEEDS_DOUBLE)
 {
     ASSERT(weir_version() && weir_status_name(WEIR_OK) && weir_error_message());
     ASSERT_OK(weir_shutdown());
-    ASSERT_EQ(test_double()->calls, 0);
+    ASSERT(test_double()->called[0] == NULL);
 }
 
 TEST(start, devices_are_described_in_one_form, NEEDS_DOUBLE)
