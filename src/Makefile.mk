@@ -1,6 +1,7 @@
 libweir_core_la_SOURCES += \
 	src/backends.c \
 	src/common/backend.h \
+	src/common/observer.h \
 	src/common/parts.c \
 	src/common/watch.h \
 	src/common/base/env.c \

@@ -92,3 +92,37 @@ TEST(wait_chain, what_follows_a_stream_follows_its_waits, NEEDS_HOLDS)
     }
     ASSERT_MSG(*faults == '\0', "%s", faults);
 }
+
+/* The copy is enqueued on an idle stream, and only the null-stream rule puts it after the write. */
+static void check_upload(weir_stream writer, weir_stream reader, size_t width, size_t height)
+{
+    size_t size = width * height;
+    unsigned char *source = test_alloc(0, WEIR_MEMORY_PINNED, 2 * size);
+    void *ones = test_alloc(0, WEIR_MEMORY_DEVICE, 2 * size);
+    void *target = test_alloc(0, WEIR_MEMORY_DEVICE, size);
+    struct test_hold hold;
+
+    ASSERT_OK(weir_memset(ones, 1, 2 * size));
+    ASSERT_OK(weir_memset(source, 0, 2 * size));
+    ASSERT_OK(weir_device_sync(0));
+    test_hold(&hold, writer);
+    ASSERT_OK(weir_memcpy_async(source, ones, 2 * size, writer));
+    ASSERT_OK(height == 1
+                  ? weir_memcpy_async(target, source, size, reader)
+                  : weir_memcpy2d_async(target, width, source, 2 * width, width, height, reader));
+    test_release(&hold);
+    ASSERT_OK(weir_device_sync(0));
+    ASSERT_BYTES(target, 1, size);
+}
+
+TEST(wait_chain, an_upload_reads_pinned_memory_in_null_stream_order, NEEDS_HOLDS)
+{
+    weir_stream blocking = test_stream(0, 0);
+
+    for (size_t width = 8; width <= 256 * KIB; width *= 8) {
+        for (size_t height = 1; height <= 2; height++) {
+            check_upload(NULL, blocking, width, height);
+            check_upload(blocking, NULL, width, height);
+        }
+    }
+}

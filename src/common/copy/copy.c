@@ -22,6 +22,8 @@ WR_INLINE weir_status run_plain(wr_op *op, wr_stream *stream)
     const weir_copy *copy = op->copy.flat;
 
     op->route = wr_route_name(WR_ROUTE_VENDOR);
+    if (((copy_op *)op)->transfer.src.kind != WEIR_MEMORY_DEVICE)
+        WR_TRY(wr_stream_show_null_order(stream));
     return wr_active->copy(stream->device->index, copy->dst, copy->src, copy->size, stream->native);
 }
 

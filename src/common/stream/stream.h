@@ -4,7 +4,7 @@
 
 #include "common/base/handle.h"
 #include "common/base/list.h"
-#include "common/runtime/device.h"
+#include "common/stream/mark.h"
 
 /* A stream's place in the null-stream rule. A wrapper of the null stream is WR_ORDER_NULL too. */
 typedef enum wr_order { WR_ORDER_NULL, WR_ORDER_BLOCKING, WR_ORDER_NONBLOCKING } wr_order;
@@ -77,6 +77,16 @@ weir_status wr_stream_drain(wr_stream *stream);
 weir_status wr_stream_finish(wr_stream *stream);
 /* The same for a whole device, as in weir_free and weir_module_unload. */
 weir_status wr_device_finish(wr_device *device);
+
+/* Call it before a vendor's copy reads host memory. The CUDA driver may read a small source during
+ * the call if the stream looks idle, although null-stream work that writes it comes first. An event
+ * record puts that order into the stream. */
+static inline weir_status wr_stream_show_null_order(wr_stream *stream)
+{
+    if (stream->order == WR_ORDER_NONBLOCKING || !wr_active->orders_null_stream)
+        return WEIR_OK;
+    return wr_active->event_record(stream->device->index, stream->link->native, stream->native);
+}
 
 /* Whether all of weir's streams on the device are idle. */
 weir_status wr_device_is_idle(wr_device *device, bool *idle);
