@@ -29,7 +29,7 @@ typedef enum weir_kernel_attr {
 
 /** Compile kernel source into a module on a device.
  *
- * `source` is CUDA or HIP C++ whose kernels are extern "C" __global__; the same text serves every
+ * `source` is the text, not the path, of CUDA or HIP C++ device code; the same text serves every
  * backend. `name`, which may be NULL, is its file name in the compiler's messages, and quoted
  * includes are sought first in that file's folder. The result is cached on disk, so later runs skip
  * the compiler.
@@ -95,11 +95,14 @@ WEIR_API weir_status weir_module_unload(weir_module module);
 
 /** Look up a kernel in a module.
  *
- * `name` is the kernel's symbol, which is its plain name if it is extern "C". The handle needs no
- * release and lasts as long as the module. A first look-up can stall the device's streams, so fetch
- * kernels when the module is made.
+ * `name` is the kernel's name in the source, such as "step" or "md::step", or its symbol. Overloads
+ * and instances of one template share a name, and are told apart by their mangled symbols.
  *
- * @error WEIR_ERR_NOT_FOUND The module has no such kernel.
+ * The handle needs no release and lasts as long as the module. A first look-up can stall the
+ * device's streams, so fetch kernels when the module is made.
+ *
+ * @error WEIR_ERR_NOT_FOUND The module has no such kernel, or it has several, whose symbols the
+ * message lists.
  * @see weir_launch weir_module_global
  */
 WEIR_API weir_status weir_module_kernel(weir_module module, const char *name, weir_kernel *kernel);

@@ -29,9 +29,15 @@ libweir_core_la_SOURCES += \
 	src/common/kernel/rtc.c \
 	src/common/kernel/rtc.h \
 	src/common/kernel/store.c \
-	src/common/kernel/store.h
+	src/common/kernel/store.h \
+	src/common/kernel/symbol.c \
+	src/common/kernel/symbol.h
 
-kernel_preludes = src/common/kernel/standard.cuh src/cuda/prelude.cuh src/hip/prelude.cuh
+kernel_preludes = \
+	src/common/kernel/math_constants.cuh \
+	src/common/kernel/standard.cuh \
+	src/cuda/prelude.cuh \
+	src/hip/prelude.cuh
 embedded += $(kernel_preludes:=.inc)
 EXTRA_DIST += $(kernel_preludes)
 

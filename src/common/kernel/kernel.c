@@ -1,5 +1,6 @@
 #include "common/kernel/kernel.h"
 
+#include "common/kernel/symbol.h"
 #include "common/runtime/call.h"
 
 #include <stdlib.h>
@@ -19,8 +20,12 @@ static weir_status describe(const wr_program *program, const char *name, wr_kern
 {
     const wr_kernel_ops *ops = wr_active->kernels;
     const wr_device *device = program->device;
+    char *symbol;
 
-    WR_TRY(ops->function(device->index, program->native, name, &kernel->function));
+    WR_TRY(wr_symbol_find(program, name, &symbol, &kernel->function));
+    kernel->needs_args = ops->has_parameters != NULL &&
+                         ops->has_parameters(program->image.data, program->image.size, symbol);
+    free(symbol);
     for (int attr = 0; attr < WR_KERNEL_ATTRS; attr++)
         WR_TRY(ops->function_attr(device->index, kernel->function, (weir_kernel_attr)attr,
                                   &kernel->attrs[attr]));
@@ -35,8 +40,6 @@ static weir_status describe(const wr_program *program, const char *name, wr_kern
         left_of((size_t)device->attrs[WEIR_DEVICE_MAX_SHARED_BYTES], fixed);
     atomic_store(&kernel->ready_shared,
                  ops->allow_shared != NULL ? left_of(UNASKED_SHARED_BYTES, fixed) : SIZE_MAX);
-    kernel->needs_args = ops->has_parameters != NULL &&
-                         ops->has_parameters(program->image.data, program->image.size, name);
     kernel->name = strdup(name);
     return kernel->name != NULL ? WEIR_OK : wr_fail_memory("a kernel's name");
 }

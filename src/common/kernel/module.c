@@ -215,13 +215,7 @@ static weir_status fetch_kernel(wr_module *module, const char *name, weir_kernel
         *handle = wr_kernel_handle(*known);
         return WEIR_OK;
     }
-    weir_status status = wr_kernel_create(&module->program, name, &kernel);
-    if (status == WEIR_ERR_NOT_FOUND)
-        return wr_fail_native(status, weir_error_native(),
-                              "the module has no kernel named \"%s\"; one that is not extern \"C\" "
-                              "goes by its mangled name",
-                              name);
-    WR_TRY(status);
+    WR_TRY(wr_kernel_create(&module->program, name, &kernel));
     if (tsearch(kernel, &module->kernels, compare_names) == NULL) {
         wr_kernel_destroy(kernel);
         return wr_fail_memory("a kernel");
