@@ -41,7 +41,7 @@ static bool take_value(parser *state, const char *flag, char **value)
         return false;
 
     char *rest = *state->next + strlen(flag);
-    bool is_long = flag[1] == '-' || flag[1] == 'X';
+    bool is_long = strlen(flag) > strlen("-MF");
     if (*rest == '\0')
         *value = state->next[1] != NULL ? *++state->next : NULL;
     else if (!is_long || *rest == '=')
@@ -107,7 +107,9 @@ static weir_status take_option(parser *state)
 
     if (take_switch(state))
         return WEIR_OK;
-    if (take_value(state, "--arch", &value) || take_value(state, "-arch=", &value))
+    /* The second spelling is nvcc's, and the third hipcc's. */
+    if (take_value(state, "--arch", &value) || take_value(state, "-arch", &value) ||
+        take_value(state, "--offload-arch", &value))
         return add_archs(state, value);
     for (size_t i = 0; i < WR_COUNT(settings); i++) {
         if (take_value(state, settings[i].flag, &value)) {

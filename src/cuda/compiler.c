@@ -194,10 +194,13 @@ weir_status wr_nvrtc_compile(const wr_compile_job *job, bool on_hip, wr_bytes *i
     /* NVRTC starts quoted includes from the folder of the program's name. */
     snprintf(program_name, sizeof(program_name), "%s%s", strchr(job->name, '/') != NULL ? "" : "./",
              job->name);
+    /* nvcc applies these to host code alone, and NVRTC refuses them. */
+    static const char *const ignored[] = {"-O", "-O0", "-O1", "-O2", "-O3", "-g", NULL};
     wr_rtc_plan plan = {.program_name = program_name,
                         .prelude = (const char *)prelude,
                         .flags = flags,
                         .late_flags = late_flags,
+                        .ignored = ignored,
                         .rejects_byte_order_marks = true,
                         .code = choose_target(job, target, sizeof(target))};
     return wr_rtc_compile(&nvrtc.rtc, &plan, job, image);

@@ -213,6 +213,7 @@ weir_status wr_hip_compile(const wr_compile_job *job, wr_bytes *image)
     wr_rtc_plan plan = {.program_name = "weir-kernel.hip", /* becomes the name of a file */
                         .prelude = (const char *)prelude,
                         .flags = flags,
+                        .lacks_math_constants = true,
                         .code = job->relocatable ? &hiprtc.bitcode : &hiprtc.code};
     if (job->default_device) {
         plan.before = "#pragma clang force_cuda_host_device begin\n";

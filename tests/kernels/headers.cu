@@ -5,6 +5,7 @@
 #include <hip/hip_runtime.h>
 #include <limits.h>
 #include <math.h>
+#include <math_constants.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -76,4 +77,21 @@ extern "C" __global__ void maths(double *out, double x)
     *out++ = make_float4(1, 2, 3, f).w + make_int2(5, 6).y;
     if (x < 0)
         printf("%f\n", x);
+}
+
+/* What nvcc takes, so every backend must. n is 16. */
+extern "C" __global__ void habits(double *out, const __grid_constant__ int n)
+{
+    __shared__ unsigned count;
+    const float two = 2;
+
+    static_assert(sizeof(pow(two, two)) == 4 && sizeof(sqrt(two)) == 4, "floats stay floats");
+    static_assert(sizeof(pow(two, 2.0)) == 8 && sizeof(sqrt(n)) == 8, "the others are doubles");
+    count = 1;
+    __nanosleep(1);
+    atomicAdd_block(&count, 2U);
+    *out++ = sqrt(n) + std::sqrt((size_t)n) + fabs(-n) + fmax(two, 1.0) + fmod(n, 5) + count;
+    *out++ = pow(two, 3.0) + std::pow(2, n / 4) + log2(n);
+    *out++ = CUDART_PI_F;
+    *out++ = -CUDART_INF_F;
 }

@@ -220,6 +220,12 @@ TEST(kernel_language, the_standard_headers_agree_with_the_hosts, NEEDS_KERNELS)
     for (size_t i = 0; i < COUNT_OF(maths); i++)
         ASSERT_MSG(fabs(got[i] - maths[i]) < 1e-6, "result %zu is %g, not %g", i, got[i], maths[i]);
 
+    int sixteen = 16;
+    run_kernel(kernel_of(module, "habits"), 1, 1, ARGS(&out, &sixteen));
+    ASSERT_OK(weir_memcpy(got, out, 4 * sizeof(got[0])));
+    ASSERT(fabs(got[0] - 30) < 1e-6 && fabs(got[1] - 28) < 1e-6);
+    ASSERT(got[2] == (float)M_PI && got[3] == -INFINITY);
+
     run_kernel(kernel_of(module, "which_backend"), 1, 1, ARGS(&out));
     ASSERT_OK(weir_memcpy(&letter, out, sizeof(letter)));
     ASSERT_EQ(letter, test_can(NEEDS_CUDA) ? 'c' : test_can(NEEDS_HIP) ? 'i' : 'o');

@@ -205,7 +205,8 @@ TEST(kernel_vendor, a_fatbin_from_nvcc_is_checked, NEEDS_NOTHING)
 TEST(kernel_vendor, weir_cc_makes_one_image_for_both_vendors, NEEDS_NOTHING)
 {
     const wr_backend *amd = with_compiler(true), *nvidia = with_compiler(false);
-    weir_image image = image_from(ANSWER("1"), WORDS("--arch=gfx90a,sm_80", "--arch", "gfx1030"));
+    weir_image image = image_from(ANSWER("1"), WORDS("--arch=gfx90a", "-arch", "sm_80",
+                                                     "--offload-arch=gfx1030", "-O3", "-g"));
     weir_image code;
 
     ASSERT_OK(wr_image_select(amd, "gfx90a", image, 0, &code));

@@ -14,6 +14,10 @@
 
 enum { RTC_SUCCESS = 0, RTC_OUT_OF_MEMORY = 1, RTC_INVALID_OPTION = 5, RTC_COMPILATION = 6 };
 
+static const unsigned char math_constants[] = {
+#include "common/kernel/math_constants.cuh.inc"
+    0};
+
 static const unsigned char standard_prelude[] = {
 #include "common/kernel/standard.cuh.inc"
     0};
@@ -57,6 +61,7 @@ void wr_rtc_describe_prelude(FILE *out, const char *prelude)
 
     wr_hasher_init(&hasher);
     wr_hasher_add_text(&hasher, (const char *)standard_prelude);
+    wr_hasher_add_text(&hasher, (const char *)math_constants);
     wr_hasher_add_text(&hasher, prelude);
     wr_digest digest = wr_hasher_finish(&hasher);
     wr_digest_hex(&digest, hex);
@@ -104,6 +109,14 @@ static void add_header(inputs *in, const char *name, const char *text)
             return;
     add_string(&in->header_names, name);
     add_string(&in->headers, text);
+}
+
+static bool is_listed(const char *const *list, const char *option)
+{
+    for (; list != NULL && *list != NULL; list++)
+        if (strcmp(*list, option) == 0)
+            return true;
+    return false;
 }
 
 static weir_status add_macros(inputs *in, const wr_compile_job *job)
@@ -198,7 +211,7 @@ static weir_status gather(inputs *in, const wr_rtc_plan *plan, const wr_compile_
 {
     add_flags(&in->options, plan->flags);
     for (size_t i = 0; i < job->option_count; i++)
-        if (!wr_option_is_macro(job->options[i]))
+        if (!wr_option_is_macro(job->options[i]) && !is_listed(plan->ignored, job->options[i]))
             add_string(&in->options, job->options[i]);
     add_flags(&in->options, plan->late_flags);
 
@@ -207,6 +220,8 @@ static weir_status gather(inputs *in, const wr_rtc_plan *plan, const wr_compile_
     /* The preludes hold what these would. hipRTC crashes on a header of no bytes. */
     for (const char *const *name = wr_prelude_headers; *name != NULL; name++)
         add_header(in, *name, "\n");
+    if (plan->lacks_math_constants)
+        add_header(in, "math_constants.h", (const char *)math_constants);
     WR_TRY(add_macros(in, job));
     if (plan->rejects_byte_order_marks)
         WR_TRY(hide_byte_order_marks(in, job));

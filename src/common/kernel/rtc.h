@@ -35,7 +35,9 @@ typedef struct wr_rtc_plan {
     const char *before, *after;    /* lines around the user's source; may be NULL */
     const char *const *flags;      /* before the user's options; ends with NULL */
     const char *const *late_flags; /* after them; may be NULL */
+    const char *const *ignored;    /* options of the user's to leave out; may be NULL */
     bool rejects_byte_order_marks; /* in the headers that it reads */
+    bool lacks_math_constants;     /* CUDA's <math_constants.h> */
     const wr_rtc_output *code;
 } wr_rtc_plan;
 

@@ -114,7 +114,8 @@ weir_status wr_host_compile(const wr_compile_job *job, wr_bytes *image)
 
     if (job->arch != NULL && uname(&system) == 0 && strcmp(job->arch, system.machine) != 0)
         return wr_fail(WEIR_ERR_INVALID_VALUE,
-                       "the host backend compiles for this processor, %s, and not for `%s`",
+                       "the host backend compiles for this processor, %s, and not for `%s`; a "
+                       "GPU's name looks like sm_90 or gfx90a",
                        system.machine, job->arch);
     WR_TRY(wr_scratch_open(&scratch));
     weir_status status = compile_in(&scratch, job, image);

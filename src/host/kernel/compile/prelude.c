@@ -19,6 +19,10 @@ static const unsigned char prelude[] = {
 };
 // clang-format on
 
+static const unsigned char math_constants[] = {
+#include "common/kernel/math_constants.cuh.inc"
+};
+
 static const unsigned char support[] = {
 #include "host/kernel/compile/prelude/support.hpp.inc"
 };
@@ -58,6 +62,8 @@ weir_status wr_prelude_write(const wr_scratch *scratch)
                             "#line 1 \"<weir prelude>\"\n#pragma GCC system_header\n"));
     WR_TRY(wr_scratch_append(scratch, WR_PRELUDE_FILE, abi, sizeof(abi)));
     WR_TRY(wr_scratch_append(scratch, WR_PRELUDE_FILE, prelude, sizeof(prelude)));
+    WR_TRY(wr_scratch_append(scratch, WR_PRELUDE_HEADERS "/math_constants.h", math_constants,
+                             sizeof(math_constants)));
     for (size_t i = 0; i < WR_COUNT(empty_headers); i++)
         WR_TRY(write_header(scratch, empty_headers[i], false));
     for (size_t i = 0; i < WR_COUNT(refused_headers); i++)
@@ -80,6 +86,7 @@ static void make_digest(void)
     wr_hasher_init(&hasher);
     wr_hasher_add(&hasher, abi, sizeof(abi));
     wr_hasher_add(&hasher, prelude, sizeof(prelude));
+    wr_hasher_add(&hasher, math_constants, sizeof(math_constants));
     wr_hasher_add(&hasher, support, sizeof(support));
     digest = wr_hasher_finish(&hasher);
 }
