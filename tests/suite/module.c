@@ -209,8 +209,11 @@ TEST(module, a_kernel_is_found_by_its_cxx_name, NEEDS_KERNELS)
                          "template __global__ void once<3>(int *);\n"
                          "template <int N> __global__ void twice(int *out) { *out = N; }\n"
                          "template __global__ void twice<4>(int *);\n"
-                         "template __global__ void twice<5>(int *);\n";
-    const char *const found[] = {"plain", "a::b::plain", "once", "_Z5twiceILi4EEvPi"};
+                         "template __global__ void twice<5>(int *);\n"
+                         "static __global__ void hidden(int *out) { *out = 5; }\n"
+                         "namespace a { static __global__ void hidden(int *out) { *out = 6; } }\n";
+    const char *const found[] = {"plain",  "a::b::plain", "once", "_Z5twiceILi4EEvPi",
+                                 "hidden", "a::hidden"};
     const char *const missing[] = {"plai", "a::b", "b::plain", "::", "once<3>", "twice"};
     int value = 0;
     void *out = on_device(&value, sizeof(value));

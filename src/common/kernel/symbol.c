@@ -22,14 +22,15 @@ static bool is_in_word(char c)
     return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
-/* `step` gives _Z4step, and `md::step` gives _ZN2md4step. */
-static weir_status mangle(const char *name, wr_text *prefix)
+/* `step` gives _Z4step, and `md::step` gives _ZN2md4step. Some compilers put an L before the last
+ * part of a static kernel's name. */
+static weir_status mangle(const char *name, bool is_static, wr_text *prefix)
 {
     WR_TRY(wr_text_open(prefix));
     fputs(strstr(name, "::") != NULL ? "_ZN" : "_Z", prefix->out);
     for (const char *end; (end = strstr(name, "::")) != NULL; name = end + 2)
         fprintf(prefix->out, "%d%.*s", (int)(end - name), (int)(end - name), name);
-    fprintf(prefix->out, "%zu%s", strlen(name), name);
+    fprintf(prefix->out, "%s%zu%s", is_static ? "L" : "", strlen(name), name);
     return wr_text_close(prefix);
 }
 
@@ -56,13 +57,14 @@ static weir_status consider(const wr_program *program, const char *text, size_t 
     return WEIR_OK;
 }
 
-static weir_status search(const wr_program *program, const char *name, matches *found)
+static weir_status search(const wr_program *program, const char *name, bool is_static,
+                          matches *found)
 {
     const char *at = program->image.data, *end = at + program->image.size;
     weir_status status = WEIR_OK;
     wr_text prefix;
 
-    WR_TRY(mangle(name, &prefix));
+    WR_TRY(mangle(name, is_static, &prefix));
     bool nested = prefix.data[2] == 'N';
     while (status == WEIR_OK && found->count < MAX_MATCHES) {
         const char *start = memmem(at, (size_t)(end - at), prefix.data, prefix.size);
@@ -105,7 +107,10 @@ static weir_status find(const wr_program *program, const char *name, char **symb
 
     WR_TRY(consider(program, name, strlen(name), &found));
     int native = weir_error_native();
-    weir_status status = found.count == 0 ? search(program, name, &found) : WEIR_OK;
+    bool is_symbol = found.count == 1;
+    weir_status status = is_symbol ? WEIR_OK : search(program, name, false, &found);
+    if (status == WEIR_OK && !is_symbol)
+        status = search(program, name, true, &found);
     if (status == WEIR_OK && found.count == 1) {
         *symbol = found.symbols[0];
         *function = found.function;
