@@ -14,6 +14,11 @@ static CUcontext contexts[WR_MAX_DEVICES];
 
 weir_status wr_hip_load(void)
 {
+    /* HIP has no code for this, and would call it an unknown error. */
+    if (cuInit(0) == CUDA_ERROR_STUB_LIBRARY)
+        return wr_fail_native(
+            WEIR_ERR_NO_DEVICE, CUDA_ERROR_STUB_LIBRARY,
+            "libcuda is the toolkit's stub, not a driver; install the NVIDIA driver");
     return WEIR_OK;
 }
 
