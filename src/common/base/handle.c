@@ -18,6 +18,7 @@ static const char *const type_names[] = {
     [WR_HANDLE_MODULE] = "module",
     [WR_HANDLE_KERNEL] = "kernel",
     [WR_HANDLE_HOST_STREAM] = "native stream",
+    [WR_HANDLE_CALLBACK] = "callback",
 };
 
 static wr_slot *slot_at(const wr_handles *table, char *chunk, unsigned index)

@@ -18,7 +18,8 @@ typedef enum wr_handle_type {
     WR_HANDLE_EVENT,
     WR_HANDLE_MODULE,
     WR_HANDLE_KERNEL,
-    WR_HANDLE_HOST_STREAM
+    WR_HANDLE_HOST_STREAM,
+    WR_HANDLE_CALLBACK
 } wr_handle_type;
 
 /* The first member of every object that has a handle. */

@@ -5,8 +5,6 @@
 #include "common/stream/progress.h"
 #include "common/watch.h"
 
-#include <stdlib.h>
-
 const wr_watcher *wr_watching;
 bool wr_submit_has_more_to_do;
 
@@ -82,7 +80,9 @@ weir_status weir_stream_wait_stream(weir_stream stream, weir_stream other)
     WR_RETURN(wait_stream(stream, other), "%p, %p", (void *)stream, (void *)other);
 }
 
+/* In a slot, not on the heap: after a fault the vendors do not say whether a call still comes. */
 typedef struct callback {
+    wr_slot slot;
     wr_host_call call;
     weir_callback fn;
     void *data;
@@ -90,38 +90,45 @@ typedef struct callback {
 
 typedef struct callback_op {
     wr_op op;
-    callback callback;
+    weir_callback fn;
+    void *data;
 } callback_op;
+
+static wr_handles callbacks = {.type = WR_HANDLE_CALLBACK, .object_size = sizeof(callback)};
 
 static void call_back(wr_host_call *call, bool skip)
 {
-    callback own = *WR_CONTAINER(call, callback, call);
+    callback *own = WR_CONTAINER(call, callback, call);
 
-    free(call);
-    if (skip)
-        return;
     wr_self.in_callback = true;
-    own.fn(own.data);
+    if (!skip)
+        own->fn(own->data);
     wr_self.in_callback = false;
+    wr_handles_recycle(&callbacks, &own->slot);
 }
 
 static weir_status run_callback(wr_op *op, wr_stream *stream)
 {
-    callback *kept = malloc(sizeof(*kept));
+    const callback_op *work = WR_CONTAINER(op, callback_op, op);
+    void *object = NULL;
 
-    if (kept == NULL)
-        return wr_fail_memory("a callback");
-    *kept = WR_CONTAINER(op, callback_op, op)->callback;
+    WR_TRY(wr_handles_take(&callbacks, &object));
+
+    callback *kept = object;
+    kept->call.run = call_back;
+    kept->fn = work->fn;
+    kept->data = work->data;
+
     weir_status status = wr_active->stream_call(stream->device->index, stream->native, &kept->call);
     if (status != WEIR_OK)
-        free(kept);
+        wr_handles_recycle(&callbacks, &kept->slot);
     return status;
 }
 
 static weir_status add_callback(weir_stream handle, weir_callback fn, void *data)
 {
-    callback_op work = {.op = {.kind = WR_OP_CALLBACK, .run = run_callback},
-                        .callback = {.call = {call_back}, .fn = fn, .data = data}};
+    callback_op work = {
+        .op = {.kind = WR_OP_CALLBACK, .run = run_callback}, .fn = fn, .data = data};
     wr_stream *stream = NULL;
 
     WR_TRY(wr_stream_find_for_work(handle, &stream));
