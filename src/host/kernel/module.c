@@ -11,6 +11,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* A module may be loaded where another was. The loader orders the two, and this shows that order to
+ * ThreadSanitizer, which cannot see into the loader. */
+static atomic_uint unloads;
+
 enum { MAX_STATIC_NAME = 1024 };
 
 /* The loader takes a file that has an earlier one's name for that one, so each gets a number. */
@@ -97,6 +101,7 @@ weir_status wr_host_module_load(const void *data, size_t size, const wr_abi_serv
         (void)dlclose(library);
         return wr_fail_memory("the module");
     }
+    (void)atomic_load(&unloads);
     made->image = image;
     made->library = library;
     made->base = (uintptr_t)abi - entry.value;
@@ -114,6 +119,7 @@ weir_status wr_host_module_load(const void *data, size_t size, const wr_abi_serv
 
 void wr_host_module_unload(wr_host_module *module)
 {
+    atomic_fetch_add(&unloads, 1);
     (void)dlclose(module->library);
     free(module);
 }
