@@ -131,8 +131,10 @@ TEST(pool_limit, cached_memory_is_given_back_before_any_allocation_fails, NEEDS_
         for (size_t i = 0; i < COUNT_OF(blocks); i++)
             ASSERT_OK(weir_free_async(blocks[i], stream));
         ASSERT(reserved(WEIR_MEMORY_DEVICE) > 32 * MIB);
+        ASSERT_REFUSED(WEIR_ERR_INVALID_VALUE, weir_device_count, NULL);
         ASSERT_OK(round == 0 ? weir_malloc(0, WEIR_MEMORY_DEVICE, 60 * MIB, &large)
                              : weir_malloc_async(WEIR_MEMORY_DEVICE, 60 * MIB, NULL, &large));
+        ASSERT_MESSAGE("weir_device_count"); /* the attempts that failed on the way do not show */
         ASSERT_OK(weir_free_async(large, NULL));
     }
     /* Plain memory whose free is still pending is as good as cached. */

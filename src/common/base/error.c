@@ -110,6 +110,17 @@ void wr_error_restore(wr_failure *set_aside)
     wr_self.failure_lost = false;
 }
 
+weir_status wr_error_conclude(wr_failure *set_aside, weir_status status)
+{
+    if (status == WEIR_OK)
+        wr_error_restore(set_aside);
+    else if (wr_self.failure == NULL) /* muted, or there was no memory for a new message */
+        keep_failure(set_aside);
+    else
+        free(set_aside);
+    return status;
+}
+
 void wr_error_mute(void)
 {
     wr_self.muted++;

@@ -27,6 +27,8 @@ void wr_error_clear(void);
 /* For an attempt whose failure must be read, yet not replace the program's latest. */
 struct wr_failure *wr_error_set_aside(void);
 void wr_error_restore(struct wr_failure *set_aside);
+/* Ends attempts of which some may fail: restores if `status`, which it returns, is WEIR_OK. */
+weir_status wr_error_conclude(struct wr_failure *set_aside, weir_status status);
 
 /* Between these two calls failures leave the message alone: for clean-up after a failure, and for
  * attempts whose failure the caller absorbs. They nest. */

@@ -129,11 +129,5 @@ weir_status wr_symbol_find(const wr_program *program, const char *name, char **s
 {
     struct wr_failure *latest = wr_error_set_aside();
 
-    wr_error_restore(NULL); /* so that the thread's exit does not free `latest` too */
-    weir_status status = find(program, name, symbol, function);
-    if (status == WEIR_OK)
-        wr_error_restore(latest);
-    else
-        free(latest);
-    return status;
+    return wr_error_conclude(latest, find(program, name, symbol, function));
 }

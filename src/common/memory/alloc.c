@@ -55,6 +55,7 @@ static weir_status alloc_reclaiming(wr_device *device, weir_memory kind, size_t 
 
 weir_status wr_alloc_raw(wr_device *device, weir_memory kind, size_t size, void **ptr)
 {
+    struct wr_failure *latest = wr_error_set_aside();
     weir_status status = WEIR_OK;
 
     for (int left = WR_ROOM_ATTEMPTS; left > 0; left--) {
@@ -67,7 +68,7 @@ weir_status wr_alloc_raw(wr_device *device, weir_memory kind, size_t size, void 
     if (status == WEIR_ERR_OUT_OF_MEMORY)
         wr_error_prefix("no room for %zu bytes of %s memory on device %d", size,
                         wr_memory_name(kind), device->index);
-    return status;
+    return wr_error_conclude(latest, status);
 }
 
 static weir_status allocate(int index, weir_memory kind, size_t size, void **ptr)

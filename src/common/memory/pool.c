@@ -312,8 +312,11 @@ weir_status wr_pool_take(wr_pool *pool, wr_stream *stream, size_t size, size_t l
     if (pool->kind == WEIR_MEMORY_PINNED)
         wanted.own = NULL;
     WR_TRY(search(&wanted, WR_EFFORT_QUICK));
-    if (WR_UNLIKELY(wanted.ptr == NULL))
-        WR_TRY(take_slowly(&wanted));
+    if (WR_UNLIKELY(wanted.ptr == NULL)) {
+        struct wr_failure *latest = wr_error_set_aside();
+
+        WR_TRY(wr_error_conclude(latest, take_slowly(&wanted)));
+    }
     *ptr = wanted.ptr;
     return WEIR_OK;
 }
