@@ -23,7 +23,7 @@ static void point(const char *name, const struct direction *way, weir_copy3d box
     size_t bytes = box.width * box.height;
     struct bench_result result = copy_bench(&(struct copy_case){
         name, way->to, way->from, &box, 1, .min_ratio = FLOOR,
-        .turns = bytes > 32 * MIB || !bench_vendor ? 3 : 15, .quiet = bench_vendor != NULL});
+        .turns = bytes > 32 * MIB || !bench_vendor ? 5 : 41, .quiet = bench_vendor != NULL});
 
     if (result.ratio > 0 && (worst_ratio == 0 || result.ratio < worst_ratio)) {
         worst_ratio = result.ratio;

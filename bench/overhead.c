@@ -35,9 +35,9 @@ struct team_job {
 static weir_kernel kernel;
 static void *native_kernel;
 
-static void open_lane(struct lane *lane, size_t bytes)
+static void open_lane(struct lane *lane, unsigned flags, size_t bytes)
 {
-    BENCH_OK(weir_stream_create(0, WEIR_STREAM_NONBLOCKING, &lane->stream));
+    BENCH_OK(weir_stream_create(0, flags, &lane->stream));
     BENCH_OK(weir_stream_native(lane->stream, &lane->native));
     BENCH_OK(weir_event_create(0, &lane->event));
     BENCH_OK(weir_malloc(0, WEIR_MEMORY_DEVICE, bytes, &lane->device_memory));
@@ -213,6 +213,7 @@ static void time_transfers(struct lane *lane)
                                .weir = weir_transfers,
                                .vendor = vendor_transfers,
                                .bytes = LARGE_BYTES,
+                               .turns = 61,
                                .min_ratio = 0.97};
     unsigned char *bytes = lane->pinned_memory;
 
@@ -227,9 +228,23 @@ static void time_transfers(struct lane *lane)
     bench_run(&bench);
 }
 
+/* No floor: here weir also supplies an order that NVIDIA's call alone gets wrong. */
+static void time_blocking_upload(void)
+{
+    struct lane lane = {0};
+
+    open_lane(&lane, 0, SMALL_BYTES);
+    bench_run(&(struct bench_case){.name = "pinned upload, 64 B, blocking stream",
+                                   .data = &lane,
+                                   .weir = weir_copies,
+                                   .vendor = vendor_copies,
+                                   .settle = drain,
+                                   .count = TURN});
+}
+
 static void open_team_lane(int index, void *data)
 {
-    open_lane(&((struct team_job *)data)->lanes[index], SMALL_BYTES);
+    open_lane(&((struct team_job *)data)->lanes[index], WEIR_STREAM_NONBLOCKING, SMALL_BYTES);
 }
 
 static void run_team_lane(int index, void *data)
@@ -275,7 +290,7 @@ int main(int argc, char **argv)
     BENCH_OK(weir_module_kernel(module, "nothing", &kernel));
     if (bench_vendor)
         BENCH_VENDOR_OK(bench_vendor->kernel_compile(source, "nothing", &native_kernel));
-    open_lane(&lane, LARGE_BYTES);
+    open_lane(&lane, WEIR_STREAM_NONBLOCKING, LARGE_BYTES);
 
     for (size_t i = 0; i < COUNT_OF(alone); i++)
         bench_run(&(struct bench_case){.name = alone[i].name,
@@ -288,6 +303,7 @@ int main(int argc, char **argv)
                                        .min_ratio = 1 / 1.05});
     time_events(&lane);
     time_transfers(&lane);
+    time_blocking_upload();
 
     bench_on_threads(THREADS, open_team_lane, &job);
     for (size_t i = 0; i < COUNT_OF(together); i++) {
@@ -297,7 +313,7 @@ int main(int argc, char **argv)
                                        .weir = weir_team,
                                        .vendor = vendor_team,
                                        .count = (size_t)THREADS * THREAD_TURN,
-                                       .turns = 31,
+                                       .turns = 61,
                                        .min_ratio = 0.95});
     }
     return bench_finish();

@@ -121,9 +121,18 @@ static weir_status event_destroy(int device, void *event)
     return WR_CUDA_ON(device, WR_CUDA(cuEventDestroy, event));
 }
 
-WR_HOT static weir_status event_record(int device, void *event, void *stream)
+static WR_NOINLINE weir_status record_in_context(int device, void *event, void *stream)
 {
     return WR_CUDA_ON(device, WR_CUDA(cuEventRecord, event, stream));
+}
+
+/* An event and a created stream know their context, so only the special handles need it current. */
+WR_HOT static weir_status event_record(int device, void *event, void *stream)
+{
+    if ((uintptr_t)stream <= (uintptr_t)CU_STREAM_PER_THREAD)
+        return record_in_context(device, event, stream);
+    WR_TRY(wr_cuda_check_alive(device));
+    return WR_CUDA(cuEventRecord, event, stream);
 }
 
 static weir_status event_sync(int device, void *event, bool sleep)
@@ -134,7 +143,8 @@ static weir_status event_sync(int device, void *event, bool sleep)
 
 WR_HOT static weir_status event_query(int device, void *event, bool *done)
 {
-    return WR_CUDA_ON(device, answer(wr_cuda.cuEventQuery(event), "cuEventQuery", done));
+    WR_TRY(wr_cuda_check_alive(device));
+    return answer(wr_cuda.cuEventQuery(event), "cuEventQuery", done);
 }
 
 static weir_status event_elapsed(int device, void *start, void *stop, double *milliseconds)

@@ -25,18 +25,17 @@ static weir_status check_not_reset(int device)
     return wr_cuda_status(result, "cuCtxGetId");
 }
 
-weir_status wr_cuda_enter_slowly(int device, bool *switched)
+weir_status wr_cuda_check_alive_slowly(int device)
 {
     uint64_t tick = wr_clock_tick();
-    CUcontext current = NULL;
 
-    if (atomic_load(&wr_cuda_contexts[device].alive_at) != tick) {
-        WR_TRY(check_not_reset(device));
-        atomic_store(&wr_cuda_contexts[device].alive_at, tick);
-    }
-    WR_TRY(WR_CUDA(cuCtxGetCurrent, &current));
-    if (current == wr_cuda_context(device))
-        return WEIR_OK;
+    WR_TRY(check_not_reset(device));
+    atomic_store(&wr_cuda_contexts[device].alive_at, tick);
+    return WEIR_OK;
+}
+
+weir_status wr_cuda_switch(int device, bool *switched)
+{
     WR_TRY(WR_CUDA(cuCtxPushCurrent, wr_cuda_context(device)));
     *switched = true;
     return WEIR_OK;

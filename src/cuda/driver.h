@@ -30,7 +30,8 @@ typedef CUresult wr_cuda_prefetch_call(CUdeviceptr ptr, size_t size, CUdevice to
     X(cuMemGetInfo) X(cuMemAlloc) X(cuMemAllocManaged) X(cuMemHostAlloc) X(cuMemFree)              \
     X(cuMemFreeHost) X(cuMemHostRegister) X(cuMemHostUnregister) X(cuMemHostGetDevicePointer)      \
     X(cuPointerGetAttributes)                                                                      \
-    X(cuMemcpyAsync) X(cuMemcpy2DAsync) X(cuMemcpy3DAsync) X(cuMemsetD8Async) X(cuMemsetD2D8Async) \
+    X(cuMemcpyAsync) X(cuMemcpy2DAsync) X(cuMemcpy3DAsync)                                         \
+    X(cuMemsetD8Async) X(cuMemsetD32Async) X(cuMemsetD2D8Async)                                    \
     X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal)            \
     X(cuLinkCreate) X(cuLinkAddData) X(cuLinkComplete) X(cuLinkDestroy)                            \
     X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuOccupancyMaxActiveBlocksPerMultiprocessor)     \
@@ -67,22 +68,31 @@ typedef struct wr_cuda_own_context {
 
 extern wr_cuda_own_context wr_cuda_contexts[WR_MAX_DEVICES];
 
-weir_status wr_cuda_enter_slowly(int device, bool *switched);
+weir_status wr_cuda_check_alive_slowly(int device);
 
-/* Makes the device's context current. `*switched` tells wr_cuda_leave whether to undo that.
- *
- * Asking whether other code has reset the device costs a fifth of an event record. A reset takes
- * many ticks of the clock, so asking once in each tick misses none. */
+/* Fails if other code has reset the device. Asking the driver costs a fifth of an event record, but
+ * a reset takes many ticks of the clock, so asking once in each tick misses none. */
+WR_INLINE weir_status wr_cuda_check_alive(int device)
+{
+    if (WR_LIKELY(wr_clock_tick() ==
+                  atomic_load_explicit(&wr_cuda_contexts[device].alive_at, memory_order_relaxed)))
+        return WEIR_OK;
+    return wr_cuda_check_alive_slowly(device);
+}
+
+weir_status wr_cuda_switch(int device, bool *switched);
+
+/* Makes the device's context current. `*switched` tells wr_cuda_leave whether to undo that. */
 WR_INLINE weir_status wr_cuda_enter(int device, bool *switched)
 {
-    wr_cuda_own_context *own = &wr_cuda_contexts[device];
     CUcontext current = NULL;
 
+    WR_TRY(wr_cuda_check_alive(device));
     (void)wr_cuda.cuCtxGetCurrent(&current);
-    if (WR_LIKELY(current == atomic_load_explicit(&own->handle, memory_order_relaxed) &&
-                  wr_clock_tick() == atomic_load_explicit(&own->alive_at, memory_order_relaxed)))
+    if (WR_LIKELY(current ==
+                  atomic_load_explicit(&wr_cuda_contexts[device].handle, memory_order_relaxed)))
         return WEIR_OK;
-    return wr_cuda_enter_slowly(device, switched);
+    return wr_cuda_switch(device, switched);
 }
 
 void wr_cuda_restore(void);

@@ -114,7 +114,13 @@ weir_status wr_cuda_copy3d(int device, const weir_copy3d *copy, void *stream)
 WR_HOT weir_status wr_cuda_memset(int device, void *dst, unsigned char value, size_t size,
                                   void *stream)
 {
-    return WR_CUDA_ON(device, WR_CUDA(cuMemsetD8Async, (CUdeviceptr)dst, value, size, stream));
+    CUdeviceptr start = (CUdeviceptr)dst;
+
+    /* The driver enqueues whole words a little sooner. */
+    if ((start | size) % 4 == 0)
+        return WR_CUDA_ON(device,
+                          WR_CUDA(cuMemsetD32Async, start, value * 0x01010101U, size / 4, stream));
+    return WR_CUDA_ON(device, WR_CUDA(cuMemsetD8Async, start, value, size, stream));
 }
 
 weir_status wr_cuda_memset2d(int device, void *dst, size_t pitch, unsigned char value, size_t width,

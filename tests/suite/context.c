@@ -77,6 +77,9 @@ static void work_on(int device)
     ASSERT_OK(weir_memcpy_async(pinned, block, KIB, null_stream));
     ASSERT_OK(weir_memset2d_async(block, 32, 0, 8, 16, stream));
     ASSERT_OK(weir_memcpy_async(pageable, block, KIB, stream));
+    ASSERT_OK(weir_event_record(event, stream));
+    ASSERT_OK(weir_stream_sync(stream));
+    ASSERT(test_event_done(event));
     ASSERT_OK(weir_event_record(event, null_stream));
     ASSERT_OK(weir_event_sync(event));
     ASSERT_OK(weir_free_async(block, stream));

@@ -347,5 +347,7 @@ TEST(trace, ranges_reach_an_nvtx_profiler_without_a_trace, NEEDS_NOTHING)
 {
     setenv("NVTX_INJECTION64_PATH", test_build_path("tests/nvtx-listener.so"), 1);
     ck_assert_str_eq(test_in_child(nested_ranges, NULL).output, "outer(inner())");
+    ASSERT_OK(weir_device_sync(0));
+    ASSERT(strchr(test_in_child(nested_ranges, NULL).output, '(') == NULL); /* forked too late */
 }
 #endif

@@ -3,14 +3,14 @@
 
 #include "common/copy/plan.h"
 
-static const wr_side pageable = {WEIR_MEMORY_PAGEABLE, WEIR_HOST, false, 0};
-static const wr_side pinned = {WEIR_MEMORY_PINNED, 0, true, 0};
-static const wr_side unmapped = {WEIR_MEMORY_PINNED, 0, false, 0};
-static const wr_side shifted_elsewhere = {WEIR_MEMORY_PINNED, 1, true, 4096};
-static const wr_side managed = {WEIR_MEMORY_MANAGED, 0, true, 0};
-static const wr_side local = {WEIR_MEMORY_DEVICE, 0, true, 0};
-static const wr_side second = {WEIR_MEMORY_DEVICE, 1, true, 0};
-static const wr_side third = {WEIR_MEMORY_DEVICE, 2, true, 0};
+static const wr_side pageable = {WEIR_MEMORY_PAGEABLE, WEIR_HOST, false, 0, false};
+static const wr_side pinned = {WEIR_MEMORY_PINNED, 0, true, 0, false};
+static const wr_side unmapped = {WEIR_MEMORY_PINNED, 0, false, 0, false};
+static const wr_side shifted_elsewhere = {WEIR_MEMORY_PINNED, 1, true, 4096, false};
+static const wr_side managed = {WEIR_MEMORY_MANAGED, 0, true, 0, false};
+static const wr_side local = {WEIR_MEMORY_DEVICE, 0, true, 0, false};
+static const wr_side second = {WEIR_MEMORY_DEVICE, 1, true, 0, false};
+static const wr_side third = {WEIR_MEMORY_DEVICE, 2, true, 0, false};
 
 static const wr_traits nvidia = {.is_gpu = true, .has_kernels = true, .has_copy3d = true};
 static const wr_traits amd = {.is_gpu = true, .is_amd = true, .has_kernels = true};

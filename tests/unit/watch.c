@@ -2,9 +2,12 @@
 #include "tests/support/harness.h"
 
 #include "common/watch/check/clock.h"
+#include "common/watch/check/mapping.h"
 #include "common/watch/check/pieces.h"
 #include "common/watch/check/tree.h"
 #include "common/watch/text.h"
+
+#include <sys/mman.h>
 
 enum { SPACE = 4096 };
 
@@ -194,4 +197,26 @@ TEST(watch_text, only_well_formed_characters_pass, NEEDS_NOTHING)
         wr_text_add_name(&text, cases[i][0]);
         ck_assert_str_eq(buffer, cases[i][1]);
     }
+}
+
+static uintptr_t map_at(uintptr_t address, int flags)
+{
+    void *start = mmap((void *)address, MIB, PROT_READ, flags | MAP_ANONYMOUS, -1, 0);
+
+    ASSERT(start != MAP_FAILED);
+    return (uintptr_t)start;
+}
+
+TEST(watch_mapping, a_shared_mapping_is_told_from_what_replaces_it, NEEDS_NOTHING)
+{
+    uintptr_t start = map_at(0, MAP_SHARED);
+    uint64_t first = wr_mapped_file(start);
+
+    ASSERT(first != 0 && !wr_is_inaccessible(start));
+    ASSERT_EQ(wr_mapped_file(start + MIB - 1), first);
+    ASSERT(wr_mapped_file(start + MIB) != first);
+    ASSERT(wr_mapped_file(map_at(start, MAP_SHARED | MAP_FIXED)) != first);
+    ASSERT_EQ(wr_mapped_file(map_at(start, MAP_PRIVATE | MAP_FIXED)), 0);
+    ASSERT_EQ(mprotect((void *)start, MIB, PROT_NONE), 0);
+    ASSERT(wr_is_inaccessible(start));
 }

@@ -12,6 +12,7 @@
  * which counts because each vendor call empties the processor's first caches. */
 #define WR_HOT __attribute__((hot))
 #define WR_INLINE static inline __attribute__((always_inline))
+#define WR_NOINLINE __attribute__((noinline))
 #define WR_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define WR_CONTAINER(pointer, type, member)                                                        \
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))

@@ -17,44 +17,59 @@ static weir_status run_planned(wr_op *op, wr_stream *stream)
     return status;
 }
 
-WR_INLINE weir_status run_plain(wr_op *op, wr_stream *stream)
+WR_INLINE weir_status copy_plainly(const weir_copy *copy, weir_memory from, wr_stream *stream)
 {
-    const weir_copy *copy = op->copy.flat;
-
-    op->route = wr_route_name(WR_ROUTE_VENDOR);
-    if (((copy_op *)op)->transfer.src.kind != WEIR_MEMORY_DEVICE)
+    if (from != WEIR_MEMORY_DEVICE)
         WR_TRY(wr_stream_show_null_order(stream));
     return wr_active->copy(stream->device->index, copy->dst, copy->src, copy->size, stream->native);
+}
+
+static weir_status run_plain(wr_op *op, wr_stream *stream)
+{
+    op->route = wr_route_name(WR_ROUTE_VENDOR);
+    return copy_plainly(op->copy.flat, ((copy_op *)op)->transfer.src.kind, stream);
+}
+
+WR_INLINE bool is_plain(const wr_recent *sides, size_t size, const wr_stream *stream)
+{
+    wr_side dst = wr_side_of(&sides->dst);
+    wr_side src = wr_side_of(&sides->src);
+
+    return wr_plan_is_plain(&dst, &src, size, wr_traits_of(stream->device));
+}
+
+static WR_NOINLINE weir_status submit_flat(const weir_copy *copy, const wr_recent *sides,
+                                           wr_stream *stream, bool waits)
+{
+    copy_op work = {.op = {.kind = WR_OP_COPY,
+                           .run = is_plain(sides, copy->size, stream) ? run_plain : run_planned,
+                           .bytes = copy->size,
+                           .completes = sides->dst.kind == WEIR_MEMORY_PAGEABLE,
+                           .copy = {.flat = copy, .count = 1}},
+                    .transfer = {.box = wr_box_flat(copy->dst, copy->src, copy->size),
+                                 .dst = wr_side_of(&sides->dst),
+                                 .src = wr_side_of(&sides->src)}};
+
+    return wr_submit_copy(stream, &work.op, waits);
 }
 
 WR_INLINE weir_status copy_flat(const weir_copy *copy, weir_stream handle, bool waits)
 {
     wr_stream *stream = NULL;
-    wr_recent recent;
-    copy_op work;
+    wr_recent sides;
 
     WR_TRY(wr_stream_find_for_work(handle, &stream));
     if (copy->size == 0)
         return WEIR_OK;
-    recent.dst.base = recent.src.base = NULL;
-    recent.dst.size = recent.src.size = 0;
-    WR_TRY(wr_check_flat(copy, &recent));
+    sides.dst.base = sides.src.base = NULL;
+    sides.dst.size = sides.src.size = 0;
+    WR_TRY(wr_check_flat(copy, &sides));
     if (copy->dst == copy->src)
         return WEIR_OK;
-
-    work.op = (wr_op){.kind = WR_OP_COPY,
-                      .run = run_plain,
-                      .bytes = copy->size,
-                      .completes = recent.dst.kind == WEIR_MEMORY_PAGEABLE,
-                      .copy = {.flat = copy, .count = 1}};
-    work.transfer.dst = wr_side_of(&recent.dst);
-    work.transfer.src = wr_side_of(&recent.src);
-    if (!wr_plan_is_plain(&work.transfer.dst, &work.transfer.src, copy->size,
-                          wr_traits_of(stream->device))) {
-        work.op.run = run_planned;
-        work.transfer.box = wr_box_flat(copy->dst, copy->src, copy->size);
-    }
-    return wr_submit_copy(stream, &work.op, waits);
+    if (!waits && WR_LIKELY(is_plain(&sides, copy->size, stream)) &&
+        wr_submit_would_only_run(stream, WR_OP_COPY))
+        return copy_plainly(copy, sides.src.kind, stream);
+    return submit_flat(copy, &sides, stream, waits);
 }
 
 static weir_status copy_box(const weir_copy3d *copy, weir_stream handle, bool waits)

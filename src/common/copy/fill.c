@@ -17,38 +17,52 @@ static weir_status run_planned(wr_op *op, wr_stream *stream)
     return status;
 }
 
-WR_INLINE weir_status run_plain(wr_op *op, wr_stream *stream)
+static weir_status run_plain(wr_op *op, wr_stream *stream)
 {
     op->route = wr_route_name(WR_ROUTE_VENDOR);
     return wr_active->memset(stream->device->index, op->copy.flat->dst,
                              ((fill_op *)op)->fill.pattern.bytes[0], op->bytes, stream->native);
 }
 
-WR_INLINE weir_status set_flat(void *dst, int value, size_t size, weir_stream handle, bool waits)
+WR_INLINE bool is_plain(const wr_extent *extent, const wr_stream *stream)
+{
+    wr_side dst = wr_side_of(extent);
+
+    return wr_plan_is_plain_memset(&dst, wr_traits_of(stream->device));
+}
+
+static WR_NOINLINE weir_status submit_flat(void *dst, unsigned char value, size_t size,
+                                           const wr_extent *extent, wr_stream *stream, bool waits)
 {
     weir_copy range = {dst, NULL, size};
+    fill_op work;
+
+    work.op = (wr_op){.kind = WR_OP_FILL,
+                      .run = is_plain(extent, stream) ? run_plain : run_planned,
+                      .bytes = size,
+                      .completes = extent->kind == WEIR_MEMORY_PAGEABLE,
+                      .copy = {.flat = &range, .count = 1}};
+    work.fill.box = wr_box_flat(dst, NULL, size);
+    work.fill.dst = wr_side_of(extent);
+    work.fill.pattern.size = 1;
+    work.fill.pattern.bytes[0] = value;
+    return wr_submit_copy(stream, &work.op, waits);
+}
+
+WR_INLINE weir_status set_flat(void *dst, int value, size_t size, weir_stream handle, bool waits)
+{
+    unsigned char byte = (unsigned char)value;
     wr_stream *stream = NULL;
     wr_extent extent;
-    fill_op work;
 
     WR_TRY(wr_stream_find_for_work(handle, &stream));
     if (size == 0)
         return WEIR_OK;
     WR_TRY(wr_extent_check("dst", dst, size, &extent));
-
-    work.op = (wr_op){.kind = WR_OP_FILL,
-                      .run = run_plain,
-                      .bytes = size,
-                      .completes = extent.kind == WEIR_MEMORY_PAGEABLE,
-                      .copy = {.flat = &range, .count = 1}};
-    work.fill.dst = wr_side_of(&extent);
-    work.fill.pattern.size = 1;
-    work.fill.pattern.bytes[0] = (unsigned char)value;
-    if (!wr_plan_is_plain_memset(&work.fill.dst, wr_traits_of(stream->device))) {
-        work.op.run = run_planned;
-        work.fill.box = wr_box_flat(dst, NULL, size);
-    }
-    return wr_submit_copy(stream, &work.op, waits);
+    if (!waits && WR_LIKELY(is_plain(&extent, stream)) &&
+        wr_submit_would_only_run(stream, WR_OP_FILL))
+        return wr_active->memset(stream->device->index, dst, byte, size, stream->native);
+    return submit_flat(dst, byte, size, &extent, stream, waits);
 }
 
 static weir_status fill_box(void *dst, size_t pitch, size_t slice, const void *pattern,

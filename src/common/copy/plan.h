@@ -16,6 +16,7 @@ typedef struct wr_side {
     int device;             /* that allocated or registered it */
     bool mapped;            /* kernels can use it, */
     uintptr_t kernel_shift; /* at its address plus this */
+    bool is_buffer;         /* weir's own, which no work of the program's writes */
 } wr_side;
 
 typedef struct wr_transfer {

@@ -52,7 +52,7 @@ weir_status wr_route_copy(wr_stream *stream, const wr_transfer *transfer, wr_rou
     }
     if (dst->kind == WEIR_MEMORY_PAGEABLE || src->kind == WEIR_MEMORY_PAGEABLE)
         return copy_pageable(stream, transfer, taken);
-    if (src->kind != WEIR_MEMORY_DEVICE)
+    if (src->kind != WEIR_MEMORY_DEVICE && !src->is_buffer)
         WR_TRY(wr_stream_show_null_order(stream));
 
     int runner =

@@ -32,7 +32,8 @@ weir_status wr_relay(wr_stream *stream, const wr_transfer *transfer);
 /* weir's own pinned or device memory, taken for `stream`. */
 static inline wr_side wr_buffer_side(const wr_stream *stream, weir_memory kind)
 {
-    return (wr_side){.kind = kind, .device = stream->device->index, .mapped = true};
+    return (wr_side){
+        .kind = kind, .device = stream->device->index, .mapped = true, .is_buffer = true};
 }
 
 #endif

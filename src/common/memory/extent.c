@@ -42,8 +42,8 @@ weir_status wr_extent_classify(const void *ptr, wr_extent *extent)
     return WR_LIKELY(wr_index_find(ptr, extent, &map)) ? WEIR_OK : ask_vendor(ptr, extent);
 }
 
-static weir_status __attribute__((noinline))
-check_fully(const char *what, const void *ptr, size_t span, wr_extent *extent)
+static WR_NOINLINE weir_status check_fully(const char *what, const void *ptr, size_t span,
+                                           wr_extent *extent)
 {
     if (ptr == NULL)
         return wr_fail(WEIR_ERR_INVALID_VALUE, "`%s` is NULL", what);

@@ -93,26 +93,34 @@ WR_INLINE weir_status mark_to_record(wr_event *event, wr_device *device, wr_mark
     return WEIR_OK;
 }
 
-WR_INLINE weir_status run_record(wr_op *op, wr_stream *stream)
+WR_INLINE weir_status record_on(wr_event *event, wr_stream *stream)
 {
     weir_stream borrowed = stream->role == WR_ROLE_WRAPPED ? wr_stream_handle(stream) : NULL;
     wr_mark *mark = NULL;
 
-    WR_TRY(mark_to_record(op->event, stream->device, &mark));
+    WR_TRY(mark_to_record(event, stream->device, &mark));
     WR_TRY(wr_active->event_record(stream->device->index, mark->native, stream->native));
     atomic_store_explicit(&mark->borrowed, borrowed, memory_order_relaxed);
-    atomic_store_explicit(&op->event->latest, mark, memory_order_release);
+    atomic_store_explicit(&event->latest, mark, memory_order_release);
     return WEIR_OK;
 }
 
-WR_INLINE weir_status record(weir_event event, weir_stream handle)
+static weir_status run_record(wr_op *op, wr_stream *stream)
 {
-    wr_op op = {.kind = WR_OP_RECORD, .run = run_record};
+    return record_on(op->event, stream);
+}
+
+WR_INLINE weir_status record(weir_event event_handle, weir_stream handle)
+{
+    wr_event *event = NULL;
     wr_stream *stream = NULL;
 
-    WR_TRY(find_event(event, &op.event));
+    WR_TRY(find_event(event_handle, &event));
     WR_TRY(wr_stream_find_for_work(handle, &stream));
-    return wr_submit(stream, &op);
+    if (wr_submit_would_only_run(stream, WR_OP_RECORD))
+        return record_on(event, stream);
+    return wr_submit_fully(stream,
+                           &(wr_op){.kind = WR_OP_RECORD, .run = run_record, .event = event});
 }
 
 WR_HOT weir_status weir_event_record(weir_event event, weir_stream stream)
@@ -170,19 +178,24 @@ weir_status weir_event_sync(weir_event event)
     WR_RETURN(event_sync(event), "%p", (void *)event);
 }
 
-WR_INLINE weir_status is_complete(wr_event *event, bool *complete)
+WR_INLINE weir_status ask_backend(wr_event *event, bool *complete)
 {
-    wr_wait wait = {.event = event};
-    weir_status status = WEIR_OK;
-    bool done = true;
-    void *token = wr_watch_wait_begin(&wait);
     const wr_mark *mark = pending_mark(event);
+    bool done = true;
 
     if (mark != NULL)
-        status = wr_active->event_query(mark->device->index, mark->native, &done);
-    wr_watch_wait_end(&wait, token, status == WEIR_OK && done);
-    if (status == WEIR_OK)
-        *complete = done;
+        WR_TRY(wr_active->event_query(mark->device->index, mark->native, &done));
+    *complete = done;
+    return WEIR_OK;
+}
+
+static weir_status is_complete(wr_event *event, bool *complete)
+{
+    wr_wait wait = {.event = event};
+    void *token = wr_watch_wait_begin(&wait);
+    weir_status status = ask_backend(event, complete);
+
+    wr_watch_wait_end(&wait, token, status == WEIR_OK && *complete);
     return status;
 }
 
@@ -192,7 +205,7 @@ WR_INLINE weir_status query(weir_event handle, bool *done)
 
     WR_TRY(find_event(handle, &event));
     WR_REQUIRE(done);
-    return is_complete(event, done);
+    return WR_LIKELY(wr_watching == NULL) ? ask_backend(event, done) : is_complete(event, done);
 }
 
 WR_HOT weir_status weir_event_query(weir_event event, bool *done)

@@ -65,16 +65,24 @@ extern bool wr_submit_has_more_to_do;
 
 weir_status wr_submit_fully(wr_stream *stream, wr_op *op);
 
-/* Applies ownership and the null-stream rule, shows the work to the watcher, and runs it. */
-WR_INLINE weir_status wr_submit(wr_stream *stream, wr_op *op)
+/* Whether submitting would do nothing but run the work. The calls that are timed against the
+ * vendor's ask first, to save describing it. */
+WR_INLINE bool wr_submit_would_only_run(wr_stream *stream, wr_op_kind kind)
 {
     uint64_t owner = atomic_load_explicit(&stream->owner, memory_order_relaxed);
 
-    if (WR_LIKELY(!wr_submit_has_more_to_do && (owner == wr_self.id || owner == WR_SHARED) &&
-                  (op->kind >= WR_OP_DEFER || !wr_progress_owes_fence(&stream->progress)) &&
-                  !atomic_load_explicit(&wr_device_faulted, memory_order_relaxed)))
-        return op->run(op, stream);
-    return wr_submit_fully(stream, op);
+    return WR_LIKELY(!wr_submit_has_more_to_do && (owner == wr_self.id || owner == WR_SHARED) &&
+                     (kind >= WR_OP_DEFER || !wr_progress_owes_fence(&stream->progress)) &&
+                     !atomic_load_explicit(&wr_device_faulted, memory_order_relaxed));
+}
+
+/* Applies ownership and the null-stream rule, shows the work to the watcher, and runs it. */
+WR_INLINE weir_status wr_submit(wr_stream *stream, wr_op *op)
+{
+    weir_status (*run)(wr_op *, wr_stream *) = op->run; /* read here, it is a direct call */
+
+    return wr_submit_would_only_run(stream, op->kind) ? run(op, stream)
+                                                      : wr_submit_fully(stream, op);
 }
 
 #endif

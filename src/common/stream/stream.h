@@ -78,14 +78,17 @@ weir_status wr_stream_finish(wr_stream *stream);
 /* The same for a whole device, as in weir_free and weir_module_unload. */
 weir_status wr_device_finish(wr_device *device);
 
-/* Call it before a vendor's copy reads host memory. The CUDA driver may read a small source during
- * the call if the stream looks idle, although null-stream work that writes it comes first. An event
- * record puts that order into the stream. */
+/* Call it before a vendor's copy reads the program's host memory. NVIDIA's driver reads a small
+ * pinned source during the call if the stream is idle, and in that forgets the null-stream rule. An
+ * event does follow the rule, so a wait for one makes the order explicit. */
 static inline weir_status wr_stream_show_null_order(wr_stream *stream)
 {
-    if (stream->order == WR_ORDER_NONBLOCKING || !wr_active->orders_null_stream)
+    int device = stream->device->index;
+
+    if (stream->order == WR_ORDER_NONBLOCKING || !wr_active->is_gpu || wr_active->is_amd)
         return WEIR_OK;
-    return wr_active->event_record(stream->device->index, stream->link->native, stream->native);
+    WR_TRY(wr_active->event_record(device, stream->link->native, stream->native));
+    return wr_active->stream_wait(device, stream->native, stream->link->native);
 }
 
 /* Whether all of weir's streams on the device are idle. */

@@ -16,6 +16,8 @@ libweir_core_la_SOURCES += \
 	src/common/watch/check/lifetime.c \
 	src/common/watch/check/lock.c \
 	src/common/watch/check/lock.h \
+	src/common/watch/check/mapping.c \
+	src/common/watch/check/mapping.h \
 	src/common/watch/check/order.c \
 	src/common/watch/check/order.h \
 	src/common/watch/check/pieces.c \

@@ -1,16 +1,24 @@
 /* Named ranges. They start nothing and cannot fail, so they work at any point in a process's life.
  */
+#include "common/runtime/call.h"
 #include "common/watch/profiler.h"
 #include "common/watch/trace/file.h"
 
 static _Thread_local size_t depth;
+
+/* A profiler is the vendor's code too, and its threads stayed in the parent. */
+static bool may_call_profiler(void)
+{
+    return atomic_load(&wr_current_phase) != WR_PHASE_FORKED;
+}
 
 void weir_range_push(const char *name)
 {
     if (name == NULL)
         name = "";
     depth++;
-    wr_profiler_push(name);
+    if (may_call_profiler())
+        wr_profiler_push(name);
     wr_trace_range_begin(name);
 }
 
@@ -20,5 +28,6 @@ void weir_range_pop(void)
         return;
     depth--;
     wr_trace_range_end();
-    wr_profiler_pop();
+    if (may_call_profiler())
+        wr_profiler_pop();
 }

@@ -134,7 +134,7 @@ typedef struct sim_op {
     /* It starts once this stream has done its operations up to `after_number`. */
     const struct sim_stream *after;
     uint64_t after_number;
-    bool is_callback, takes_room;
+    bool is_callback, is_record, takes_room;
     void (*run)(struct sim_op *op);    /* without the lock; may be NULL */
     void (*finish)(struct sim_op *op); /* with it; may be NULL */
     STAILQ_ENTRY(sim_op) in_stream;

@@ -180,12 +180,14 @@ int sim_event_record(void *handle, void *stream_handle)
     sim_stream *stream;
 
     SIM_TRY(take_event(event));
-    SIM_TRY(sim_stream_for_work(stream_handle, &stream));
+    /* CUDA asks only that the event and the stream share a context. */
+    SIM_TRY(sim_is_amd() ? sim_stream_for_work(stream_handle, &stream)
+                         : sim_stream_find(stream_handle, &stream));
     if (event->object.context != stream->object.context)
         return SIM_INVALID_HANDLE;
 
     record_op *record = sim_new(sizeof(*record));
-    *record = (record_op){{.takes_room = event->timing, .finish = stamp}, event};
+    *record = (record_op){{.is_record = true, .takes_room = event->timing, .finish = stamp}, event};
     event->number = sim_submit(stream, &record->op);
     event->stream = stream;
     return SIM_OK;

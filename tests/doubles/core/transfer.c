@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* How much pageable memory the CUDA driver takes in before an upload waits. */
-enum { STAGING_BYTES = 2 << 20, LATE_READ_BYTES = 1 << 20 };
+enum { STAGING_BYTES = 2 << 20, LATE_READ_BYTES = 1 << 20, EARLY_READ_BYTES = 4096 };
 
 typedef struct place {
     sim_block *block; /* NULL for pageable memory */
@@ -115,6 +115,22 @@ static void stage_source(transfer *job)
     job->src = packing.dst;
 }
 
+static bool looks_idle(const sim_stream *stream)
+{
+    for (const sim_op *op = STAILQ_FIRST(&stream->ops); op; op = STAILQ_NEXT(op, in_stream))
+        if (!op->is_record)
+            return false;
+    return true;
+}
+
+/* The CUDA driver takes a small pinned source at once, whatever the legacy-stream rule puts first.
+ */
+static bool cuda_reads_early(const transfer *job, const sim_stream *stream)
+{
+    return job->src.block && job->src.block->kind == SIM_PINNED && is_on_device(&job->dst) &&
+           bytes_of(job->extent) <= EARLY_READ_BYTES && looks_idle(stream);
+}
+
 static bool cuda_waits(transfer *job)
 {
     const sim_block *dst = job->dst.block;
@@ -170,6 +186,8 @@ int sim_copy(sim_side dst, sim_side src, sim_extent extent, void *stream_handle)
     SIM_TRY(locate(dst, extent, &job.dst));
     SIM_TRY(locate(src, extent, &job.src));
     check_copy(&job, stream);
+    if (!sim_is_amd() && cuda_reads_early(&job, stream))
+        stage_source(&job);
 
     bool wait = sim_is_amd() ? hip_waits(&job) : cuda_waits(&job);
     return enqueue(stream, job, wait);

@@ -144,6 +144,12 @@ CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUst
                                          (sim_extent){N, 1, 1}, hStream));
 }
 
+CUresult cuMemsetD32Async(CUdeviceptr dstDevice, unsigned ui, size_t N, CUstream hStream)
+{
+    return SIM_SERVE(SIM_WORKS, sim_fill((sim_side){(void *)dstDevice, 4 * N, 0}, ui, 4,
+                                         (sim_extent){4 * N, 1, 1}, hStream));
+}
+
 CUresult cuMemsetD2D8Async(CUdeviceptr dstDevice, size_t dstPitch, unsigned char uc, size_t Width,
                            size_t Height, CUstream hStream)
 {

@@ -16,6 +16,7 @@ typedef struct wr_block {
     int device;
     wr_origin origin;
     wr_step *allocated, *freed;
+    uint64_t mapped_file; /* of pinned memory as it was freed; see wr_mapped_file */
     wr_tree records[WR_MODES];
     unsigned kernels;     /* that are running and have been admitted to it */
     uint64_t last_kernel; /* the time of the latest of those */

@@ -1,10 +1,7 @@
 /* Allocations and frees, and the use of memory that has been freed. */
 #include "common/base/error.h"
+#include "common/watch/check/mapping.h"
 #include "common/watch/check/private.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 static wr_span span_of(const wr_extent *extent)
 {
@@ -79,13 +76,18 @@ static void drain_devices(void)
 void wr_check_memory_ended(const wr_extent *extent)
 {
     bool early = false;
+    bool may_stay_mapped = wr_active->is_gpu && extent->kind == WEIR_MEMORY_PINNED &&
+                           extent->origin == WR_ORIGIN_MALLOC;
+    uint64_t mapped_file = may_stay_mapped ? wr_mapped_file((uintptr_t)extent->base) : 0;
 
     wr_check_lock();
     wr_block *block = wr_block_live(extent->base);
     wr_step *step = block != NULL || extent->origin == WR_ORIGIN_VENDOR ? wr_step_on_host() : NULL;
     if (step != NULL) {
-        if (block != NULL)
+        if (block != NULL) {
+            block->mapped_file = mapped_file;
             wr_block_free(block, step);
+        }
         early = judge_free(block, extent, step);
         /* The open step keeps the block; a kernel that is at work in it must not lose its memory.
          */
@@ -101,17 +103,12 @@ void wr_check_memory_ended(const wr_extent *extent)
         drain_devices();
 }
 
-/* The kernel answers with EFAULT where a load would raise a signal. */
-static bool is_inaccessible(uintptr_t address)
+/* Otherwise the address has gone to somebody else. A driver keeps small pinned allocations mapped.
+ */
+static bool is_still_freed(const wr_block *block, uintptr_t address)
 {
-    int ends[2];
-
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return false;
-    bool faults = write(ends[1], (const void *)address, 1) < 0 && errno == EFAULT;
-    close(ends[0]);
-    close(ends[1]);
-    return faults;
+    return wr_is_inaccessible(address) ||
+           (block->mapped_file != 0 && block->mapped_file == wr_mapped_file(address));
 }
 
 bool wr_judge_stray(wr_line *line, wr_deed deed, size_t item, wr_span bytes, bool in_pool)
@@ -120,7 +117,7 @@ bool wr_judge_stray(wr_line *line, wr_deed deed, size_t item, wr_span bytes, boo
 
     if (!in_pool && freed == NULL)
         return false;
-    if (!in_pool && !is_inaccessible(bytes.start)) {
+    if (!in_pool && !is_still_freed(freed, bytes.start)) {
         wr_block_forget(freed);
         return false;
     }
