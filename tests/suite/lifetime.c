@@ -131,7 +131,7 @@ static void try_everything(void *data)
 }
 
 /* LeakSanitizer would blame the child for what the parent's other threads hold. */
-TEST(lifetime, a_child_forked_later_is_refused_and_can_exit, NEEDS_PLAIN_HEAP)
+TEST(lifetime, a_child_forked_later_is_refused_and_can_exit, NEEDS_PLAIN_HEAP | NEEDS_NO_INJECTION)
 {
     every_call_prepare(&inherited);
     ASSERT_OK(weir_memset_async(inherited.device_memory, 2, 256, inherited.stream));
@@ -163,7 +163,8 @@ static void fork_or_keep_busy(int index, void *stop)
 }
 
 /* A sanitizer's own allocator may be locked at the fork. */
-TEST(lifetime, a_child_never_waits_for_a_lock_that_the_parent_held, NEEDS_PLAIN_HEAP)
+TEST(lifetime, a_child_never_waits_for_a_lock_that_the_parent_held,
+     NEEDS_PLAIN_HEAP | NEEDS_NO_INJECTION)
 {
     atomic_int stop = 0;
 
@@ -171,7 +172,7 @@ TEST(lifetime, a_child_never_waits_for_a_lock_that_the_parent_held, NEEDS_PLAIN_
     test_on_threads(3, fork_or_keep_busy, &stop);
 }
 
-TEST(lifetime, the_library_can_be_opened_and_closed_as_a_plugin, NEEDS_NOTHING)
+TEST(lifetime, the_library_can_be_opened_and_closed_as_a_plugin, NEEDS_NO_INJECTION)
 {
     const char *library = test_library_path();
 

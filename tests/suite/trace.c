@@ -232,7 +232,7 @@ static void fork_midway(void *unused)
     ASSERT_EQ(test_in_child(one_range, "child").exit_code, 0);
 }
 
-TEST(trace, a_forked_child_leaves_the_file_alone, NEEDS_NOTHING)
+TEST(trace, a_forked_child_leaves_the_file_alone, NEEDS_NO_INJECTION)
 {
     const char *events = trace_of(fork_midway);
 
@@ -337,6 +337,7 @@ TEST(trace, memory_is_bounded_on_a_long_run, NEEDS_HEAVY | NEEDS_PLAIN_HEAP)
 static void nested_ranges(void *unused)
 {
     (void)unused;
+    setenv("NVTX_INJECTION64_PATH", test_build_path("tests/nvtx-listener.so"), 1);
     weir_range_push("outer");
     one_range("inner");
     weir_range_pop();
@@ -345,9 +346,12 @@ static void nested_ranges(void *unused)
 
 TEST(trace, ranges_reach_an_nvtx_profiler_without_a_trace, NEEDS_NOTHING)
 {
-    setenv("NVTX_INJECTION64_PATH", test_build_path("tests/nvtx-listener.so"), 1);
     ck_assert_str_eq(test_in_child(nested_ranges, NULL).output, "outer(inner())");
+}
+
+TEST(trace, a_child_forked_after_the_start_calls_no_profiler, NEEDS_NO_INJECTION)
+{
     ASSERT_OK(weir_device_sync(0));
-    ASSERT(strchr(test_in_child(nested_ranges, NULL).output, '(') == NULL); /* forked too late */
+    ASSERT(strstr(test_in_child(nested_ranges, NULL).output, "outer") == NULL);
 }
 #endif

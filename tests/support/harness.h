@@ -60,7 +60,9 @@ enum test_need {
     NEEDS_PLAIN_HEAP = 1 << 11, /* measures the heap, which sanitizers replace */
     NEEDS_NO_TSAN = 1 << 12,    /* does what ThreadSanitizer reports or cannot run */
     NEEDS_HEAVY = 1 << 13,      /* seconds of work or gigabytes; gets a longer time limit */
-    NEEDS_HOLDS = 1 << 14       /* enqueues return before the work is done; test_hold implies it */
+    NEEDS_HOLDS = 1 << 14,      /* enqueues return before the work is done; test_hold implies it */
+    NEEDS_NO_INJECTION =
+        1 << 15 /* compute-sanitizer preloads the driver, and fails in late forks */
 };
 
 struct test_entry {

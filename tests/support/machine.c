@@ -125,6 +125,8 @@ const char *test_unmet_need(unsigned needs)
         {NEEDS_MANAGED, machine->managed, "managed", "needs managed memory"},
         {NEEDS_UNCHECKED, !machine->checked, "unchecked", "needs WEIR_CHECK off"},
         {NEEDS_FAULTS, !under_compute_sanitizer(), "faults", "faults under compute-sanitizer"},
+        {NEEDS_NO_INJECTION, !under_compute_sanitizer(), "no-injection",
+         "cannot run under compute-sanitizer"},
         {NEEDS_PLAIN_HEAP, !SANITIZED_HEAP, "plain-heap", "needs libc's own heap"},
         {NEEDS_NO_TSAN, !UNDER_TSAN, "no-tsan", "cannot run under ThreadSanitizer"},
         {NEEDS_HEAVY, true, "heavy", NULL},

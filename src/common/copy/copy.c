@@ -17,17 +17,10 @@ static weir_status run_planned(wr_op *op, wr_stream *stream)
     return status;
 }
 
-WR_INLINE weir_status copy_plainly(const weir_copy *copy, weir_memory from, wr_stream *stream)
-{
-    if (from != WEIR_MEMORY_DEVICE)
-        WR_TRY(wr_stream_show_null_order(stream));
-    return wr_active->copy(stream->device->index, copy->dst, copy->src, copy->size, stream->native);
-}
-
 static weir_status run_plain(wr_op *op, wr_stream *stream)
 {
     op->route = wr_route_name(WR_ROUTE_VENDOR);
-    return copy_plainly(op->copy.flat, ((copy_op *)op)->transfer.src.kind, stream);
+    return wr_route_plain(stream, op->copy.flat, &((copy_op *)op)->transfer.src);
 }
 
 WR_INLINE bool is_plain(const wr_recent *sides, size_t size, const wr_stream *stream)
@@ -68,7 +61,7 @@ WR_INLINE weir_status copy_flat(const weir_copy *copy, weir_stream handle, bool 
         return WEIR_OK;
     if (!waits && WR_LIKELY(is_plain(&sides, copy->size, stream)) &&
         wr_submit_would_only_run(stream, WR_OP_COPY))
-        return copy_plainly(copy, sides.src.kind, stream);
+        return wr_route_plain(stream, copy, &(wr_side){.kind = sides.src.kind});
     return submit_flat(copy, &sides, stream, waits);
 }
 

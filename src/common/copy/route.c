@@ -52,8 +52,7 @@ weir_status wr_route_copy(wr_stream *stream, const wr_transfer *transfer, wr_rou
     }
     if (dst->kind == WEIR_MEMORY_PAGEABLE || src->kind == WEIR_MEMORY_PAGEABLE)
         return copy_pageable(stream, transfer, taken);
-    if (src->kind != WEIR_MEMORY_DEVICE && !src->is_buffer)
-        WR_TRY(wr_stream_show_null_order(stream));
+    WR_TRY(wr_route_prepare_source(stream, src));
 
     int runner =
         wr_plan_runner(transfer, traits->device, owner_reaches(dst, src), owner_reaches(src, dst));

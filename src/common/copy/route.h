@@ -10,12 +10,29 @@
 weir_status wr_route_copy(wr_stream *stream, const wr_transfer *transfer, wr_route *taken);
 weir_status wr_route_fill(wr_stream *stream, const wr_fill *fill, wr_route *taken);
 
-/* The same, for one leg of a longer route. */
-static inline weir_status wr_route_leg(wr_stream *stream, const wr_transfer *transfer)
+static inline weir_status wr_route_prepare_source(wr_stream *stream, const wr_side *src)
 {
+    return src->kind == WEIR_MEMORY_DEVICE || src->is_buffer ? WEIR_OK
+                                                             : wr_stream_show_null_order(stream);
+}
+
+/* For a copy that wr_plan_is_plain accepts. */
+WR_INLINE weir_status wr_route_plain(wr_stream *stream, const weir_copy *copy, const wr_side *src)
+{
+    WR_TRY(wr_route_prepare_source(stream, src));
+    return wr_active->copy(stream->device->index, copy->dst, copy->src, copy->size, stream->native);
+}
+
+/* As wr_route_copy, for one leg of a longer route. */
+static inline weir_status wr_route_leg(wr_stream *stream, const wr_transfer *leg)
+{
+    const weir_copy3d *box = &leg->box;
     wr_route taken = WR_ROUTE_VENDOR;
 
-    return wr_route_copy(stream, transfer, &taken);
+    if (wr_box_rows(box) == 1 &&
+        wr_plan_is_plain(&leg->dst, &leg->src, box->width, wr_traits_of(stream->device)))
+        return wr_route_plain(stream, &(weir_copy){box->dst, box->src, box->width}, &leg->src);
+    return wr_route_copy(stream, leg, &taken);
 }
 
 /* By the vendor's call or a kernel, between memory that the lane's device reaches. */
