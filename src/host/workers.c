@@ -3,14 +3,14 @@
 #include "common/base/error.h"
 #include "host/queue_private.h"
 
-enum { MAX_WORKERS = 256 };
+enum { MAX_WORKERS = 256, LINGER_NS = 8000 };
 
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t work;
     wr_host_stream *first_ready, *last_ready;
     unsigned count, idle;
-    bool stopping;
+    bool has_spare_cpu, lingering, stopping;
     pthread_t threads[MAX_WORKERS];
 } workers = {.lock = PTHREAD_MUTEX_INITIALIZER, .work = PTHREAD_COND_INITIALIZER};
 
@@ -27,6 +27,8 @@ static weir_status start_worker(void)
 
 static void find_a_worker(void)
 {
+    if (workers.lingering)
+        return;
     if (workers.idle > 0) {
         pthread_cond_signal(&workers.work);
     } else if (workers.count < MAX_WORKERS && !workers.stopping) {
@@ -34,6 +36,18 @@ static void find_a_worker(void)
         (void)start_worker();
         wr_error_unmute();
     }
+}
+
+/* Waking a thread costs more than a small task, so one that has run out of work looks again before
+ * it sleeps. It does not look meanwhile: prompt work would hide a missing wait. */
+static void linger(void)
+{
+    workers.lingering = true;
+    pthread_mutex_unlock(&workers.lock);
+    for (uint64_t end = wr_clock_ns() + LINGER_NS; wr_clock_ns() < end;)
+        continue;
+    pthread_mutex_lock(&workers.lock);
+    workers.lingering = false;
 }
 
 static void *work(void *unused)
@@ -54,6 +68,8 @@ static void *work(void *unused)
         wr_host_stream_run(stream);
         pthread_mutex_lock(&workers.lock);
         workers.idle++;
+        if (workers.first_ready == NULL && workers.has_spare_cpu && !workers.lingering)
+            linger();
     }
     pthread_mutex_unlock(&workers.lock);
     return unused;
@@ -76,6 +92,7 @@ void wr_host_workers_schedule(wr_host_stream *stream)
 weir_status wr_host_workers_start(void)
 {
     pthread_mutex_lock(&workers.lock);
+    workers.has_spare_cpu = wr_cpu_count() > 1;
     weir_status status = workers.count == 0 ? start_worker() : WEIR_OK;
     pthread_mutex_unlock(&workers.lock);
     return status;
