@@ -186,8 +186,10 @@ int sim_copy(sim_side dst, sim_side src, sim_extent extent, void *stream_handle)
     SIM_TRY(locate(dst, extent, &job.dst));
     SIM_TRY(locate(src, extent, &job.src));
     check_copy(&job, stream);
-    if (!sim_is_amd() && cuda_reads_early(&job, stream))
+    if (!sim_is_amd() && cuda_reads_early(&job, stream)) {
         stage_source(&job);
+        return enqueue(stream, job, false);
+    }
 
     bool wait = sim_is_amd() ? hip_waits(&job) : cuda_waits(&job);
     return enqueue(stream, job, wait);
