@@ -116,8 +116,8 @@ WR_HOT weir_status wr_cuda_memset(int device, void *dst, unsigned char value, si
 {
     CUdeviceptr start = (CUdeviceptr)dst;
 
-    /* The driver enqueues whole words a little sooner. */
-    if ((start | size) % 4 == 0)
+    /* The driver enqueues whole words a little sooner, which only a small fill notices. */
+    if ((start | size) % 4 == 0 && size <= WR_MIB)
         return WR_CUDA_ON(device,
                           WR_CUDA(cuMemsetD32Async, start, value * 0x01010101U, size / 4, stream));
     return WR_CUDA_ON(device, WR_CUDA(cuMemsetD8Async, start, value, size, stream));
