@@ -2,6 +2,8 @@
  * waits for. Every way of following is tried behind every kind of stream. */
 #include "tests/support/relay.h"
 
+#include <stdatomic.h>
+
 enum kind { NULL_STREAM, BLOCKING, NONBLOCKING, KINDS };
 enum way { QUERY, RECORD, WAIT_STREAM, MEMSET, DOWNLOAD, HOST_COPY, CALLBACK, WAYS };
 
@@ -91,6 +93,29 @@ TEST(wait_chain, what_follows_a_stream_follows_its_waits, NEEDS_HOLDS)
                                      way_names[way], kind_names[follower], kind_names[waiter]);
     }
     ASSERT_MSG(*faults == '\0', "%s", faults);
+}
+
+/* Neither leaves the stream anything to do but follow the null stream. */
+TEST(wait_chain, a_stream_is_not_done_before_its_records_and_deferred_functions, NEEDS_HOLDS)
+{
+    weir_stream stream = test_stream(0, 0);
+    weir_event event = test_event(0);
+    atomic_int runs = 0;
+
+    for (int defers = 0; defers < 2; defers++) {
+        struct test_delayed_release release;
+        struct test_hold hold;
+
+        test_hold(&hold, NULL);
+        ASSERT_OK(defers ? weir_stream_defer(stream, test_count, &runs)
+                         : weir_event_record(event, stream));
+        ASSERT(!test_stream_done(stream));
+        test_release_soon(&release, &hold);
+        ASSERT_OK(weir_stream_sync(stream));
+        ASSERT(test_event_done(event));
+        ASSERT_EQ(runs, defers);
+        ASSERT(test_released_by_now(&release));
+    }
 }
 
 /* The copy is enqueued on an idle stream, and only the null-stream rule puts it after the write. */

@@ -99,7 +99,7 @@ WR_INLINE weir_status record_on(wr_event *event, wr_stream *stream)
     wr_mark *mark = NULL;
 
     WR_TRY(mark_to_record(event, stream->device, &mark));
-    WR_TRY(wr_active->event_record(stream->device->index, mark->native, stream->native));
+    WR_TRY(wr_stream_record(stream, mark));
     atomic_store_explicit(&mark->borrowed, borrowed, memory_order_relaxed);
     atomic_store_explicit(&event->latest, mark, memory_order_release);
     return WEIR_OK;

@@ -63,8 +63,7 @@ static weir_status record_fence(wr_stream *stream, uint64_t ticket)
 
     WR_TRY(wr_null_before(stream));
     WR_TRY(wr_mark_take(stream->device, 0, &fence));
-    weir_status status =
-        wr_active->event_record(stream->device->index, fence->native, stream->native);
+    weir_status status = wr_stream_record(stream, fence);
     if (status != WEIR_OK) {
         wr_mark_release(fence);
         return status;

@@ -78,14 +78,31 @@ weir_status wr_stream_finish(wr_stream *stream);
 /* The same for a whole device, as in weir_free and weir_module_unload. */
 weir_status wr_device_finish(wr_device *device);
 
-/* Call it before a vendor's copy reads the program's host memory. NVIDIA's driver reads a small
- * pinned source during the call if the stream is idle, and in that forgets the null-stream rule. An
- * event does follow the rule, so a wait for one makes the order explicit. */
+/* NVIDIA's driver applies the null-stream rule to an event that is recorded, but does not note that
+ * order in the stream, which goes on counting as idle. A wait for the event makes it explicit. */
+static inline bool wr_stream_hides_null_order(const wr_stream *stream)
+{
+    return stream->order != WR_ORDER_NONBLOCKING && wr_active->is_gpu && !wr_active->is_amd;
+}
+
+/* A record that syncs and queries of the stream cover. */
+WR_INLINE weir_status wr_stream_record(wr_stream *stream, const wr_mark *mark)
+{
+    int device = stream->device->index;
+
+    WR_TRY(wr_active->event_record(device, mark->native, stream->native));
+    if (stream->order == WR_ORDER_BLOCKING && wr_stream_hides_null_order(stream))
+        return wr_active->stream_wait(device, stream->native, mark->native);
+    return WEIR_OK;
+}
+
+/* Call it before a vendor's copy reads the program's host memory: in a stream that counts as idle,
+ * NVIDIA's driver reads a small pinned source during the call. */
 static inline weir_status wr_stream_show_null_order(wr_stream *stream)
 {
     int device = stream->device->index;
 
-    if (stream->order == WR_ORDER_NONBLOCKING || !wr_active->is_gpu || wr_active->is_amd)
+    if (!wr_stream_hides_null_order(stream))
         return WEIR_OK;
     WR_TRY(wr_active->event_record(device, stream->link->native, stream->native));
     return wr_active->stream_wait(device, stream->native, stream->link->native);

@@ -49,12 +49,25 @@ static bool all_reached(const sim_context *context, uint64_t number, bool nonblo
     return true;
 }
 
+bool sim_holds_only_records(const sim_stream *stream)
+{
+    for (const sim_op *op = STAILQ_FIRST(&stream->ops); op; op = STAILQ_NEXT(op, in_stream))
+        if (!op->is_record)
+            return false;
+    return true;
+}
+
 bool sim_covered(const sim_stream *stream, uint64_t number)
 {
     const sim_context *context = stream->object.context;
 
-    return stream == context->null_stream ? all_reached(context, number, false)
-                                          : sim_reached(stream, number);
+    if (stream == context->null_stream)
+        return all_reached(context, number, false);
+    if (sim_reached(stream, number))
+        return true;
+    /* On CUDA it is a record's event that waits for the legacy stream, and not its stream. */
+    return !sim_is_amd() && !stream->nonblocking && sim_holds_only_records(stream) &&
+           !sim_reached(context->null_stream, STAILQ_FIRST(&stream->ops)->number);
 }
 
 int sim_drain(const sim_context *context)

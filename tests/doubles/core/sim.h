@@ -151,6 +151,7 @@ typedef struct sim_stream {
 uint64_t sim_submit(sim_stream *stream, sim_op *op); /* frees `op` when it is done */
 uint64_t sim_latest(void);
 bool sim_reached(const sim_stream *stream, uint64_t number);
+bool sim_holds_only_records(const sim_stream *stream);
 /* As sim_reached, but the null stream covers the blocking streams. */
 bool sim_covered(const sim_stream *stream, uint64_t number);
 void sim_await_progress(void);

@@ -115,20 +115,12 @@ static void stage_source(transfer *job)
     job->src = packing.dst;
 }
 
-static bool looks_idle(const sim_stream *stream)
-{
-    for (const sim_op *op = STAILQ_FIRST(&stream->ops); op; op = STAILQ_NEXT(op, in_stream))
-        if (!op->is_record)
-            return false;
-    return true;
-}
-
 /* The CUDA driver takes a small pinned source at once, whatever the legacy-stream rule puts first.
  */
 static bool cuda_reads_early(const transfer *job, const sim_stream *stream)
 {
     return job->src.block && job->src.block->kind == SIM_PINNED && is_on_device(&job->dst) &&
-           bytes_of(job->extent) <= EARLY_READ_BYTES && looks_idle(stream);
+           bytes_of(job->extent) <= EARLY_READ_BYTES && sim_holds_only_records(stream);
 }
 
 static bool cuda_waits(transfer *job)
