@@ -19,7 +19,7 @@ void wr_check_stop(void)
     wr_check_lock();
     wr_declared_reset();
     wr_order_finish();
-    wr_history_prune();
+    wr_history_reset();
     wr_blocks_reset();
     wr_order_reset();
     wr_check_unlock();

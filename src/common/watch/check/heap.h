@@ -27,6 +27,51 @@ static inline void *wr_check_alloc(size_t size)
     return wr_check_resize(NULL, size);
 }
 
+/* Freed objects of one size, under the checker's lock. A sync frees them by the hundred, which is
+ * past what malloc does quickly. */
+typedef struct wr_spares {
+    struct wr_spare {
+        struct wr_spare *next;
+    } * first;
+    size_t count;
+} wr_spares;
+
+#ifdef __SANITIZE_ADDRESS__
+enum { WR_MOST_SPARES = 1 }; /* so that it sees a use after free */
+#else
+enum { WR_MOST_SPARES = 1024 };
+#endif
+
+static inline void *wr_spares_take(wr_spares *spares, size_t size)
+{
+    struct wr_spare *spare = spares->first;
+
+    if (spare == NULL)
+        return wr_check_alloc(size);
+    spares->first = spare->next;
+    spares->count--;
+    return spare;
+}
+
+static inline void wr_spares_give(wr_spares *spares, void *object)
+{
+    struct wr_spare *spare = object;
+
+    if (spares->count == WR_MOST_SPARES) {
+        free(object);
+        return;
+    }
+    spare->next = spares->first;
+    spares->first = spare;
+    spares->count++;
+}
+
+static inline void wr_spares_clear(wr_spares *spares)
+{
+    while (spares->first != NULL)
+        free(wr_spares_take(spares, sizeof(*spares->first)));
+}
+
 /* Spreads the bits of `value`, for hash tables and tree priorities. */
 static inline uint64_t wr_mix(uint64_t value)
 {

@@ -38,6 +38,8 @@ typedef struct newcomer {
     record *replaced;
 } newcomer;
 
+static wr_spares spare_records; /* of one piece */
+
 static record *record_of(wr_node *node)
 {
     return WR_CONTAINER(node, record, node);
@@ -70,14 +72,19 @@ static void record_destroy(record *entry)
         wr_step_release(entry->steps[i]);
     if (entry->steps != entry->few)
         free(entry->steps);
-    free(entry);
+    if (entry->count == 1)
+        wr_spares_give(&spare_records, entry);
+    else
+        free(entry);
 }
 
 static void record_create(const newcomer *access, uint64_t rank)
 {
     size_t bytes = access->footprint.count * sizeof(wr_piece);
     wr_span bounds = wr_footprint_bounds(access->footprint);
-    record *entry = wr_check_alloc(sizeof(*entry) + bytes);
+    record *entry = access->footprint.count == 1
+                        ? wr_spares_take(&spare_records, sizeof(*entry) + bytes)
+                        : wr_check_alloc(sizeof(*entry) + bytes);
 
     if (entry == NULL)
         return;
@@ -348,4 +355,10 @@ void wr_history_prune(void)
         for (wr_mode mode = 0; mode < WR_MODES; mode++)
             for (wr_node *node; (node = wr_tree_overlap(&block->records[mode], 0, UINTPTR_MAX));)
                 record_destroy(record_of(node));
+}
+
+void wr_history_reset(void)
+{
+    wr_history_prune();
+    wr_spares_clear(&spare_records);
 }

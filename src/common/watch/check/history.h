@@ -18,5 +18,7 @@ void wr_history_forget(wr_span bytes);
 
 /* Drops what no open or future step can conflict with. */
 void wr_history_prune(void);
+/* The same at shutdown, when that is everything. */
+void wr_history_reset(void);
 
 #endif

@@ -31,6 +31,7 @@ static numbered *numbers; /* 0 is the host's, and appears in no clock */
 static uint32_t numbers_used, numbers_capacity, first_free_number;
 static wr_tree natives;
 static wr_line host = {.is_host = true, .references = 1};
+static wr_spares spare_steps;
 static wr_list open_steps = {&open_steps, &open_steps};
 static wr_list known_steps = {&known_steps, &known_steps};
 static uint64_t now;
@@ -243,7 +244,7 @@ void wr_host_learn(wr_clock *clock)
 
 static wr_step *step_new(wr_line *line)
 {
-    wr_step *step = wr_check_alloc(sizeof(*step));
+    wr_step *step = wr_spares_take(&spare_steps, sizeof(*step));
 
     if (step == NULL)
         return NULL;
@@ -319,7 +320,7 @@ void wr_step_release(wr_step *step)
     wr_clock_release(step->clock);
     line_release(step->line);
     free(step->kernel);
-    free(step);
+    wr_spares_give(&spare_steps, step);
 }
 
 uint64_t wr_oldest_open_time(void)
@@ -361,6 +362,7 @@ void wr_order_reset(void)
         wr_clock_release(devices[i].fronts[BLOCKING_STREAMS].clock);
     }
     memset(devices, 0, sizeof(devices));
+    wr_spares_clear(&spare_steps);
     free(numbers);
     numbers = NULL;
     numbers_used = 0;
