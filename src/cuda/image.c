@@ -144,9 +144,9 @@ static const char *skip_blanks_and_comments(const char *at, const char *end)
     while (at < end) {
         if (*at == ' ' || (*at >= '\t' && *at <= '\r'))
             at++;
-        else if (wr_has_magic(at, (size_t)(end - at), "//"))
+        else if (*at == '/' && end - at > 1 && at[1] == '/')
             at = skip_past(at, end, "\n");
-        else if (wr_has_magic(at, (size_t)(end - at), "/*"))
+        else if (*at == '/' && end - at > 1 && at[1] == '*')
             at = skip_past(at + 2, end, "*/");
         else
             break;

@@ -179,6 +179,27 @@ TEST(kernel_vendor, cubins_and_ptx_are_checked, NEEDS_NOTHING)
     free(ptx.data);
 }
 
+TEST(kernel_vendor, brackets_in_ptx_comments_do_not_count, NEEDS_NOTHING)
+{
+    static const struct {
+        const char *ending;
+        weir_status status;
+    } cases[] = {{"// {\n", WEIR_OK},
+                 {"/* {\n( */", WEIR_OK},
+                 {"/*/ { */", WEIR_OK},
+                 {"/", WEIR_OK},
+                 {"//\n{", WEIR_ERR_INVALID_IMAGE},
+                 {"/**/{", WEIR_ERR_INVALID_IMAGE},
+                 {"/ {", WEIR_ERR_INVALID_IMAGE}};
+    const wr_backend *backend = with_compiler(false);
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *ptx = test_format(".version 8.0\n.target sm_80\n%s", cases[i].ending);
+
+        ASSERT_STATUS(backend->kernels->check_image(ptx, strlen(ptx), "sm_80"), cases[i].status);
+    }
+}
+
 TEST(kernel_vendor, a_gpu_newer_than_nvrtc_gets_ptx, NEEDS_NOTHING)
 {
     const wr_backend *backend = with_compiler(false);
