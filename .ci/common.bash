@@ -12,6 +12,8 @@ mkdir -p "$work/results" "$sdks"
 
 # One kernel cache for the whole run: host kernels are compiled once, not once a build.
 export WEIR_CACHE_DIR=$work/kernel-cache
+# Libtool starts a shell for each file, and dash takes a fifth off a build.
+export CONFIG_SHELL=/bin/dash
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 
 die() {
