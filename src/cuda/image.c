@@ -139,14 +139,15 @@ static const char *skip_past(const char *at, const char *end, const char *closer
     return found != NULL ? found + strlen(closer) : end;
 }
 
+/* This sees every byte of the PTX, so it tests for a slash before it compares strings. */
 static const char *skip_blanks_and_comments(const char *at, const char *end)
 {
     while (at < end) {
         if (*at == ' ' || (*at >= '\t' && *at <= '\r'))
             at++;
-        else if (*at == '/' && end - at > 1 && at[1] == '/')
+        else if (*at == '/' && wr_has_magic(at, (size_t)(end - at), "//"))
             at = skip_past(at, end, "\n");
-        else if (*at == '/' && end - at > 1 && at[1] == '*')
+        else if (*at == '/' && wr_has_magic(at, (size_t)(end - at), "/*"))
             at = skip_past(at + 2, end, "*/");
         else
             break;
