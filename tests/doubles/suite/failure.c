@@ -49,12 +49,20 @@ static long excused_objects(void)
     return test_double()->refused_releases;
 }
 
-/* weir keeps the latest message, and the index nodes of as many allocations as were ever live at
- * once. A failure may add to either, so every trial ends by taking both to the same size. */
+/* weir keeps the latest message, and the index nodes and slab maps of as many allocations and slabs
+ * as were ever live at once. A failure or the threads' timing may add to these, so every trial ends
+ * by taking them to the same size. */
 static void fill_what_is_kept(void)
 {
+    weir_stream stream = test_stream(1, 0);
+
     for (int i = 0; i < 64; i++)
         test_alloc(1, WEIR_MEMORY_DEVICE, 1);
+    for (int i = 0; i < 12; i++) {
+        void *whole_slab = NULL;
+
+        ASSERT_OK(weir_malloc_async(WEIR_MEMORY_DEVICE, 16 * MIB, stream, &whole_slab));
+    }
     ASSERT(weir_device_count(NULL) != WEIR_OK);
     ASSERT_OK(weir_shutdown());
 }
