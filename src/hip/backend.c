@@ -72,25 +72,32 @@ static weir_status stream_inspect(int device, void *stream, bool *nonblocking)
     return WR_HIP_ON(device, inspect_stream(device, stream, nonblocking));
 }
 
-static weir_status stream_sync(int device, void *stream)
+WR_HOT static weir_status stream_sync(int device, void *stream)
 {
-    return WR_HIP_ON(device, WR_HIP(hipStreamSynchronize, stream));
+    return WR_HIP_BRIEFLY_ON(device, WR_HIP(hipStreamSynchronize, stream));
 }
 
 static weir_status answer(hipError_t error, const char *function, bool *done)
 {
     *done = error == hipSuccess;
-    return error == hipErrorNotReady ? WEIR_OK : wr_hip_status(error, function);
+    if (error != hipErrorNotReady)
+        return wr_hip_status(error, function);
+#ifndef WEIR_HIP_NVIDIA
+    /* Before ROCm 7 this answer takes the last-error slot, as a failure does. */
+    if (wr_hip.hipPeekAtLastError() == hipErrorNotReady)
+        (void)wr_hip.hipGetLastError();
+#endif
+    return WEIR_OK;
 }
 
 static weir_status stream_query(int device, void *stream, bool *done)
 {
-    return WR_HIP_ON(device, answer(wr_hip.hipStreamQuery(stream), "hipStreamQuery", done));
+    return WR_HIP_BRIEFLY_ON(device, answer(wr_hip.hipStreamQuery(stream), "hipStreamQuery", done));
 }
 
 static weir_status stream_wait(int device, void *stream, void *event)
 {
-    return WR_HIP_ON(device, WR_HIP(hipStreamWaitEvent, stream, event, 0));
+    return WR_HIP_BRIEFLY_ON(device, WR_HIP(hipStreamWaitEvent, stream, event, 0));
 }
 
 static void make_call(hipStream_t stream, hipError_t error, void *data)
@@ -124,14 +131,14 @@ static weir_status event_destroy(int device, void *event)
     return WR_HIP_ON(device, WR_HIP(hipEventDestroy, event));
 }
 
-static weir_status event_record(int device, void *event, void *stream)
+WR_HOT static weir_status event_record(int device, void *event, void *stream)
 {
-    return WR_HIP_ON(device, WR_HIP(hipEventRecord, event, stream));
+    return WR_HIP_BRIEFLY_ON(device, WR_HIP(hipEventRecord, event, stream));
 }
 
-static weir_status event_query(int device, void *event, bool *done)
+WR_HOT static weir_status event_query(int device, void *event, bool *done)
 {
-    return WR_HIP_ON(device, answer(wr_hip.hipEventQuery(event), "hipEventQuery", done));
+    return WR_HIP_BRIEFLY_ON(device, answer(wr_hip.hipEventQuery(event), "hipEventQuery", done));
 }
 
 /* It polls. hipEventSynchronize holds the event's lock, so other threads' queries and waits would

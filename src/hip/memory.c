@@ -56,9 +56,10 @@ weir_status wr_hip_pointer_query(const void *ptr, wr_vendor_pointer *info)
     return WR_HIP_ON(WEIR_HOST, wr_hip_ask_pointer(ptr, info));
 }
 
-weir_status wr_hip_copy(int device, void *dst, const void *src, size_t size, void *stream)
+WR_HOT weir_status wr_hip_copy(int device, void *dst, const void *src, size_t size, void *stream)
 {
-    return WR_HIP_ON(device, WR_HIP(hipMemcpyAsync, dst, src, size, hipMemcpyDefault, stream));
+    return WR_HIP_BRIEFLY_ON(device,
+                             WR_HIP(hipMemcpyAsync, dst, src, size, hipMemcpyDefault, stream));
 }
 
 weir_status wr_hip_copy2d(int device, const weir_copy3d *copy, void *stream)
@@ -68,9 +69,10 @@ weir_status wr_hip_copy2d(int device, const weir_copy3d *copy, void *stream)
                             copy->src_pitch, copy->width, copy->height, hipMemcpyDefault, stream));
 }
 
-weir_status wr_hip_memset(int device, void *dst, unsigned char value, size_t size, void *stream)
+WR_HOT weir_status wr_hip_memset(int device, void *dst, unsigned char value, size_t size,
+                                 void *stream)
 {
-    return WR_HIP_ON(device, WR_HIP(hipMemsetAsync, dst, value, size, stream));
+    return WR_HIP_BRIEFLY_ON(device, WR_HIP(hipMemsetAsync, dst, value, size, stream));
 }
 
 weir_status wr_hip_memset2d(int device, void *dst, size_t pitch, unsigned char value, size_t width,

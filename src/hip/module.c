@@ -104,11 +104,12 @@ static weir_status occupancy(int device, void *function, unsigned block_threads,
                                     blocks_per_unit, function, (int)block_threads, shared_bytes));
 }
 
-static weir_status launch_kernel(int device, const wr_launch *launch, void *stream)
+WR_HOT static weir_status launch_kernel(int device, const wr_launch *launch, void *stream)
 {
     weir_dim3 grid = launch->grid, block = launch->block;
 
-    return WR_HIP_ON(device, WR_HIP(hipModuleLaunchKernel, launch->function, grid.x, grid.y, grid.z,
+    return WR_HIP_BRIEFLY_ON(device,
+                             WR_HIP(hipModuleLaunchKernel, launch->function, grid.x, grid.y, grid.z,
                                     block.x, block.y, block.z, (unsigned)launch->shared_bytes,
                                     stream, (void **)launch->args, NULL));
 }

@@ -4,14 +4,11 @@
 
 #include "hip/runtime.h"
 
-/* wr_hip_load and wr_hip_describe are the platform's too. */
+/* wr_hip_load, wr_hip_describe and the two wr_hip_switch functions are the platform's too. */
 extern const char wr_hip_no_gpu_advice[];
 
 weir_status wr_hip_device_open(int device);
 void wr_hip_device_close(int device);
-/* Makes `device` current. Unless it was, sets `*previous` to what wr_hip_switch_back takes. */
-weir_status wr_hip_switch(int device, int *previous);
-void wr_hip_switch_back(int previous);
 
 /* Whether this failure of the runtime's `function` means that the device is lost. */
 bool wr_hip_is_fault(hipError_t error, const char *function);

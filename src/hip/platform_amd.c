@@ -72,7 +72,7 @@ void wr_hip_device_close(int device)
 }
 
 /* Not hipCtxPushCurrent, whose pop does not restore the device. */
-weir_status wr_hip_switch(int device, int *previous)
+WR_HOT weir_status wr_hip_switch(int device, int *previous)
 {
     int current = 0;
 
@@ -86,7 +86,8 @@ weir_status wr_hip_switch(int device, int *previous)
 
 void wr_hip_switch_back(int previous)
 {
-    (void)wr_hip.hipSetDevice(previous);
+    if (wr_hip.hipSetDevice(previous) != hipSuccess)
+        (void)wr_hip.hipGetLastError();
 }
 
 /* A launch gives this code, harmlessly, for a block above the kernel's launch bounds. */

@@ -46,7 +46,7 @@ void wr_hip_device_close(int device)
 
 /* Not hipSetDevice: the module calls need a context even on a new thread, and setting the device
  * back would create one on device 0. */
-weir_status wr_hip_switch(int device, int *previous)
+WR_HOT weir_status wr_hip_switch(int device, int *previous)
 {
     CUcontext current = NULL;
 

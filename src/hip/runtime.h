@@ -46,6 +46,10 @@ extern wr_hip_runtime wr_hip;
 weir_status wr_hip_load(void);
 void wr_hip_describe(char *text, size_t size);
 
+/* Makes `device` current. Unless it was, sets `*previous` to what wr_hip_switch_back takes. */
+weir_status wr_hip_switch(int device, int *previous);
+void wr_hip_switch_back(int previous);
+
 /* What a call must put back: the current device, and the last-error slot. */
 typedef struct wr_hip_scope {
     int previous_device; /* WEIR_HOST if there is nothing to restore */
@@ -65,7 +69,7 @@ static inline weir_status wr_hip_status(hipError_t error, const char *function)
     return WR_LIKELY(error == hipSuccess) ? WEIR_OK : wr_hip_fail(error, function);
 }
 
-/* A runtime call; every one is made between enter and leave. */
+/* A runtime call; every one is made between enter and leave, or in WR_HIP_BRIEFLY_ON. */
 #define WR_HIP(function, ...) wr_hip_status(wr_hip.function(__VA_ARGS__), #function)
 
 /* A status-valued expression, evaluated between enter and leave. */
@@ -78,6 +82,26 @@ static inline weir_status wr_hip_status(hipError_t error, const char *function)
             wr_hip_leave(&scope);                                                                  \
         }                                                                                          \
         outcome;                                                                                   \
+    })
+
+static inline weir_status wr_hip_leave_briefly(int previous_device, weir_status outcome)
+{
+    if (WR_UNLIKELY(previous_device != WEIR_HOST))
+        wr_hip_switch_back(previous_device);
+    if (WR_UNLIKELY(outcome != WEIR_OK))
+        (void)wr_hip.hipGetLastError();
+    return outcome;
+}
+
+/* The same for the frequent calls, without the two looks at the slot, which cost half an event
+ * record. It is only for work that leaves nothing there when it gives WEIR_OK. */
+#define WR_HIP_BRIEFLY_ON(device, work)                                                            \
+    __extension__({                                                                                \
+        int previous = WEIR_HOST;                                                                  \
+        weir_status outcome = wr_hip_switch((device), &previous);                                  \
+        if (WR_LIKELY(outcome == WEIR_OK))                                                         \
+            outcome = (work);                                                                      \
+        wr_hip_leave_briefly(previous, outcome);                                                   \
     })
 
 extern const struct wr_kernel_ops wr_hip_kernels;

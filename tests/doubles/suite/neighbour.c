@@ -84,6 +84,7 @@ TEST(neighbour, no_call_changes_the_threads_state, NEEDS_DOUBLE)
 
 TEST(neighbour, on_rocm_7_the_programs_unread_error_stays, NEEDS_HIP_DOUBLE)
 {
+    const weir_dim3 one = {1, 1, 1};
     weir_pointer_info info;
     struct test_hold hold;
     char pageable[KIB];
@@ -95,6 +96,8 @@ TEST(neighbour, on_rocm_7_the_programs_unread_error_stays, NEEDS_HIP_DOUBLE)
     ASSERT(error != 0);
 
     weir_stream stream = test_stream(1, 0);
+    weir_event event = test_event(0);
+    weir_kernel kernel = test_kernel(1, "void k()", "k");
     void *memory = test_alloc(1, WEIR_MEMORY_DEVICE, KIB);
     ASSERT_OK(weir_device_get_attr(0, WEIR_DEVICE_COPY_ENGINES, &value));
     ASSERT_OK(weir_pointer_query(pageable, &info));
@@ -102,10 +105,31 @@ TEST(neighbour, on_rocm_7_the_programs_unread_error_stays, NEEDS_HIP_DOUBLE)
     for (int i = 0; i < 2; i++)
         ASSERT_OK(weir_peer_enable(0, 1));
     test_hold(&hold, stream);
-    ASSERT(!test_stream_done(stream));
+    ASSERT_OK(weir_memset_async(memory, 0, KIB, stream));
+    ASSERT_OK(weir_launch(kernel, one, one, 0, NULL, stream));
+    ASSERT_OK(weir_event_record(event, stream));
+    ASSERT_OK(weir_stream_wait_event(stream, event));
+    ASSERT(!test_stream_done(stream) && !test_event_done(event));
     test_release(&hold);
     ASSERT_OK(weir_shutdown());
     ASSERT_EQ(test_double()->unread_error(), error);
+}
+
+/* With another device current, the call that puts it back would hide what a query left. */
+TEST(neighbour, before_rocm_7_not_ready_is_taken_out_of_the_slot, NEEDS_HIP_DOUBLE)
+{
+    struct test_hold hold;
+
+    test_double()->rocm = 604;
+    weir_stream stream = test_stream(0, 0);
+    weir_event event = test_event(0);
+    test_hold(&hold, stream);
+    ASSERT_OK(weir_event_record(event, stream));
+    ASSERT(!test_stream_done(stream));
+    ASSERT_EQ(test_double()->unread_error(), 0);
+    ASSERT(!test_event_done(event));
+    ASSERT_EQ(test_double()->unread_error(), 0);
+    test_release(&hold);
 }
 
 TEST(neighbour, the_vendors_memory_is_described_from_any_device, NEEDS_DOUBLE)
