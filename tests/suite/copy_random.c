@@ -248,6 +248,31 @@ BY_EACH_ROUTE(small_work, NEEDS_NOTHING)
 /* ThreadSanitizer would take minutes over these; it sees the threads in the copy_order suite. */
 BY_EACH_ROUTE(large_work, NEEDS_HEAVY | NEEDS_NO_TSAN)
 
+/* Random shapes seldom have a pattern that divides their alignment, which has a kernel of its own.
+ */
+TEST(copy_random, narrow_fills_of_every_alignment_and_pattern_size, NEEDS_KERNELS)
+{
+    struct scene scene = open_scene("kernel", 512 * KIB);
+
+    for (size_t alignment = 1; alignment <= 32; alignment *= 2) {
+        for (size_t size = 1; size <= 32; size *= 2) {
+            for (size_t count = 1; count <= 3; count += 2) {
+                const struct buffer *dst = pick(&scene, &scene.dsts);
+                size_t width = count * (size > alignment ? size : alignment);
+                weir_copy3d box = {.dst = dst->real + -(uintptr_t)dst->real % 64 + alignment,
+                                   .dst_pitch = width + 2 * alignment,
+                                   .dst_slice = 601 * (width + 2 * alignment),
+                                   .width = width,
+                                   .height = 600,
+                                   .depth = 3};
+
+                check_fill(&scene, dst, &box, size);
+            }
+        }
+    }
+    close_scene(&scene);
+}
+
 /* Large enough to go round the staging ring, and for the host to store past its cache. */
 TEST(copy_random, very_large_pageable_transfers, NEEDS_HEAVY | NEEDS_NO_TSAN)
 {

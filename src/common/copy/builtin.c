@@ -11,11 +11,10 @@ static const unsigned char source[] = {
 #include "src/common/copy/kernels.cu.inc"
     0};
 
-static const char *const function_names[WR_BUILTINS] = {[WR_BUILTIN_BOX] = "wr_copy_box",
-                                                        [WR_BUILTIN_TABLE] = "wr_copy_table",
-                                                        [WR_BUILTIN_LIST] = "wr_copy_list",
-                                                        [WR_BUILTIN_SPANS] = "wr_copy_spans",
-                                                        [WR_BUILTIN_FILL] = "wr_fill_box"};
+static const char *const function_names[WR_BUILTINS] = {
+    [WR_BUILTIN_BOX] = "wr_copy_box",   [WR_BUILTIN_TABLE] = "wr_copy_table",
+    [WR_BUILTIN_LIST] = "wr_copy_list", [WR_BUILTIN_SPANS] = "wr_copy_spans",
+    [WR_BUILTIN_FILL] = "wr_fill_box",  [WR_BUILTIN_FILL_ELEMENTS] = "wr_fill_elements"};
 
 const char *wr_builtin_source(void)
 {

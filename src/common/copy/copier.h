@@ -11,6 +11,7 @@ typedef enum wr_builtin {
     WR_BUILTIN_LIST,
     WR_BUILTIN_SPANS,
     WR_BUILTIN_FILL,
+    WR_BUILTIN_FILL_ELEMENTS,
     WR_BUILTINS
 } wr_builtin;
 

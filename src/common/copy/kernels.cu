@@ -295,6 +295,38 @@ WR_KERNEL wr_copy_spans(const wr_kernel_span *spans, unsigned count, unsigned te
     }
 }
 
+template <typename element>
+WR_INLINE void fill_elements(const wr_kernel_box &box, unsigned tiles, element value)
+{
+#pragma unroll 1
+    for (unsigned tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
+#pragma unroll
+        for (unsigned i = 0; i < WR_THREAD_FILLS; i++) {
+            unsigned cell = (tile * WR_THREAD_FILLS + i) * WR_BLOCK_THREADS + threadIdx.x;
+
+            if (cell < box.cells) {
+                position at = locate(box, cell);
+                assign(((element *)dst_row(box, at))[at.column], value);
+            }
+        }
+    }
+}
+
+/* For narrow rows of elements that each hold whole patterns, and so are all alike. */
+WR_KERNEL wr_fill_elements(wr_kernel_box box, unsigned tiles, u64 low, u64 high)
+{
+    if (box.unit == 16)
+        fill_elements(box, tiles, word{low, high});
+    else if (box.unit == 8)
+        fill_elements(box, tiles, low);
+    else if (box.unit == 4)
+        fill_elements(box, tiles, (unsigned)low);
+    else if (box.unit == 2)
+        fill_elements(box, tiles, (unsigned short)low);
+    else
+        fill_elements(box, tiles, (unsigned char)low);
+}
+
 WR_KERNEL wr_fill_box(wr_kernel_box box, unsigned tiles, wr_kernel_pattern pattern)
 {
     /* Arguments are slow to read at addresses that differ within a warp. */

@@ -119,23 +119,41 @@ weir_status wr_launch_copy(const wr_lane *lane, const wr_transfer *transfer)
     return WEIR_OK;
 }
 
+/* `pattern` starts at the box's first column. */
+static weir_status fill_piece(const wr_lane *lane, const weir_copy3d *piece, const wr_side *dst,
+                              wr_kernel_pattern *pattern)
+{
+    size_t most = most_blocks(lane, dst, dst);
+    wr_kernel_box box;
+
+    describe_destination(piece, dst, &box);
+    size_t unit = alignment((uintptr_t)box.dst | piece->width |
+                                strides(piece, piece->dst_pitch, piece->dst_slice),
+                            WR_WORD_BYTES);
+    if (unit % pattern->size.value != 0 || piece->width / unit > wr_threshold.fill_row_elements) {
+        unsigned tiles = count_tiles(piece, words_in_row(piece, &box), WR_THREAD_FILLS, &box);
+
+        return wr_launch_builtin(lane, WR_BUILTIN_FILL, wr_min(tiles, most),
+                                 (void *[]){&box, &tiles, pattern});
+    }
+    box.unit = (unsigned)unit;
+    unsigned tiles = count_tiles(piece, piece->width / unit, WR_THREAD_FILLS, &box);
+    return wr_launch_builtin(lane, WR_BUILTIN_FILL_ELEMENTS, wr_min(tiles, most),
+                             (void *[]){&box, &tiles, &pattern->halves[0], &pattern->halves[1]});
+}
+
 weir_status wr_launch_fill(const wr_lane *lane, const wr_fill *fill)
 {
-    size_t most = most_blocks(lane, &fill->dst, &fill->dst);
     /* A row of two bytes can straddle two words, but none has more cells than bytes. */
     wr_cut cut = wr_cut_box(&fill->box, WR_KERNEL_MAX_BYTES);
 
     for (size_t i = 0; i < cut.count; i++) {
         weir_copy3d piece = wr_cut_piece(&cut, i);
         wr_kernel_pattern pattern = {.size = wr_divisor_of((unsigned)fill->pattern.size)};
-        wr_kernel_box box;
 
         wr_pattern_repeat(&fill->pattern, wr_cut_column(&cut, i), pattern.halves,
                           sizeof(pattern.halves));
-        describe_destination(&piece, &fill->dst, &box);
-        unsigned tiles = count_tiles(&piece, words_in_row(&piece, &box), WR_THREAD_FILLS, &box);
-        WR_TRY(wr_launch_builtin(lane, WR_BUILTIN_FILL, wr_min(tiles, most),
-                                 (void *[]){&box, &tiles, &pattern}));
+        WR_TRY(fill_piece(lane, &piece, &fill->dst, &pattern));
     }
     return WEIR_OK;
 }

@@ -1,6 +1,6 @@
 #include "common/copy/plan.h"
 
-/* Measured on NVIDIA's H200 over PCIe 5. AMD's GPUs get the same values, unmeasured. */
+/* Measured on NVIDIA's H100 and H200 over PCIe 5. AMD's GPUs get the same values, unmeasured. */
 const wr_thresholds wr_threshold = {
     /* On the device, the vendor loses half its rate to strides and a third to misalignment, and
      * pays for each row. Below both of these, starting the work is all that counts. */
@@ -39,6 +39,8 @@ const wr_thresholds wr_threshold = {
     /* In rows of this many small elements, shifting whole words makes up for the slow partial
      * words at the ends. It takes three times as many where the destination has gaps. */
     .word_row_elements = 48,
+    /* A fill by elements has no partial words, which stops mattering in rows of more than this. */
+    .fill_row_elements = 64,
     /* From this width, it pays to go by whole cache lines. */
     .line_row_bytes = 2 * WR_KIB,
 

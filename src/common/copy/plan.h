@@ -64,7 +64,7 @@ typedef struct wr_thresholds {
     size_t memset_rows, memset_row_bytes;
     size_t idle_host_bytes;
     size_t batch_link_bytes, batch_span_bytes, batch_list_bytes, batch_arena_bytes;
-    size_t word_row_elements, line_row_bytes;
+    size_t word_row_elements, fill_row_elements, line_row_bytes;
     size_t min_chunk_bytes, max_chunk_bytes;
     size_t hop_bytes, seed_bytes;
     size_t crew_bytes, share_bytes, row_cost_bytes, max_threads, linger_ns;
