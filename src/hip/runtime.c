@@ -1,28 +1,6 @@
-/* Entering and leaving the HIP runtime, and what its error codes mean. */
+/* What the HIP runtime's error codes mean. */
 #include "common/base/error.h"
 #include "hip/platform.h"
-
-weir_status wr_hip_enter(int device, wr_hip_scope *scope)
-{
-    scope->previous_device = WEIR_HOST;
-    scope->unread_error = wr_hip.hipPeekAtLastError();
-
-    weir_status status =
-        device != WEIR_HOST ? wr_hip_switch(device, &scope->previous_device) : WEIR_OK;
-    if (status != WEIR_OK)
-        wr_hip_leave(scope);
-    return status;
-}
-
-/* The slot is the program's. An error of its own stays there unless the runtime has overwritten it;
- * one of weir's is read, which clears it. */
-void wr_hip_leave(const wr_hip_scope *scope)
-{
-    if (scope->previous_device != WEIR_HOST)
-        wr_hip_switch_back(scope->previous_device);
-    if (wr_hip.hipPeekAtLastError() != scope->unread_error)
-        (void)wr_hip.hipGetLastError();
-}
 
 static weir_status status_of(hipError_t error)
 {

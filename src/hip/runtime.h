@@ -50,17 +50,6 @@ void wr_hip_describe(char *text, size_t size);
 weir_status wr_hip_switch(int device, int *previous);
 void wr_hip_switch_back(int previous);
 
-/* What a call must put back: the current device, and the last-error slot. */
-typedef struct wr_hip_scope {
-    int previous_device; /* WEIR_HOST if there is nothing to restore */
-    hipError_t unread_error;
-} wr_hip_scope;
-
-/* Makes `device` current; WEIR_HOST leaves the current one. On failure there is nothing to leave.
- */
-weir_status wr_hip_enter(int device, wr_hip_scope *scope);
-void wr_hip_leave(const wr_hip_scope *scope);
-
 /* Describes a failure of the runtime's `function`, and returns the status that it maps to. */
 WR_COLD weir_status wr_hip_fail(hipError_t error, const char *function);
 
@@ -69,40 +58,48 @@ static inline weir_status wr_hip_status(hipError_t error, const char *function)
     return WR_LIKELY(error == hipSuccess) ? WEIR_OK : wr_hip_fail(error, function);
 }
 
-/* A runtime call; every one is made between enter and leave, or in WR_HIP_BRIEFLY_ON. */
+/* A runtime call; every one is made in WR_HIP_ON or WR_HIP_BRIEFLY_ON. */
 #define WR_HIP(function, ...) wr_hip_status(wr_hip.function(__VA_ARGS__), #function)
 
-/* A status-valued expression, evaluated between enter and leave. */
-#define WR_HIP_ON(device, work)                                                                    \
+/* What those two share. They differ in how they keep weir's errors out of the last-error slot. */
+#define WR_HIP_SWITCHED(device, work)                                                              \
     __extension__({                                                                                \
-        wr_hip_scope scope;                                                                        \
-        weir_status outcome = wr_hip_enter((device), &scope);                                      \
-        if (WR_LIKELY(outcome == WEIR_OK)) {                                                       \
+        int previous = WEIR_HOST;                                                                  \
+        weir_status outcome =                                                                      \
+            (device) != WEIR_HOST ? wr_hip_switch((device), &previous) : WEIR_OK;                  \
+        if (WR_LIKELY(outcome == WEIR_OK))                                                         \
             outcome = (work);                                                                      \
-            wr_hip_leave(&scope);                                                                  \
-        }                                                                                          \
+        if (WR_UNLIKELY(previous != WEIR_HOST))                                                    \
+            wr_hip_switch_back(previous);                                                          \
         outcome;                                                                                   \
     })
 
-static inline weir_status wr_hip_leave_briefly(int previous_device, weir_status outcome)
+/* The slot is the program's. An error of its own stays there unless the runtime has overwritten it;
+ * one of weir's is read, which clears it. */
+static inline weir_status wr_hip_clear_new_error(hipError_t unread, weir_status outcome)
 {
-    if (WR_UNLIKELY(previous_device != WEIR_HOST))
-        wr_hip_switch_back(previous_device);
+    if (wr_hip.hipPeekAtLastError() != unread)
+        (void)wr_hip.hipGetLastError();
+    return outcome;
+}
+
+/* A status-valued expression, evaluated with `device` current; WEIR_HOST leaves the current one. */
+#define WR_HIP_ON(device, work)                                                                    \
+    __extension__({                                                                                \
+        hipError_t unread = wr_hip.hipPeekAtLastError();                                           \
+        wr_hip_clear_new_error(unread, WR_HIP_SWITCHED(device, work));                             \
+    })
+
+static inline weir_status wr_hip_clear_failure(weir_status outcome)
+{
     if (WR_UNLIKELY(outcome != WEIR_OK))
         (void)wr_hip.hipGetLastError();
     return outcome;
 }
 
-/* The same for the frequent calls, without the two looks at the slot, which cost half an event
- * record. It is only for work that leaves nothing there when it gives WEIR_OK. */
-#define WR_HIP_BRIEFLY_ON(device, work)                                                            \
-    __extension__({                                                                                \
-        int previous = WEIR_HOST;                                                                  \
-        weir_status outcome = wr_hip_switch((device), &previous);                                  \
-        if (WR_LIKELY(outcome == WEIR_OK))                                                         \
-            outcome = (work);                                                                      \
-        wr_hip_leave_briefly(previous, outcome);                                                   \
-    })
+/* The same for the frequent calls, without the two looks at the slot, which cost a third of an
+ * event record. It is only for work that leaves nothing there when it gives WEIR_OK. */
+#define WR_HIP_BRIEFLY_ON(device, work) wr_hip_clear_failure(WR_HIP_SWITCHED(device, work))
 
 extern const struct wr_kernel_ops wr_hip_kernels;
 

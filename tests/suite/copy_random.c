@@ -248,8 +248,7 @@ BY_EACH_ROUTE(small_work, NEEDS_NOTHING)
 /* ThreadSanitizer would take minutes over these; it sees the threads in the copy_order suite. */
 BY_EACH_ROUTE(large_work, NEEDS_HEAVY | NEEDS_NO_TSAN)
 
-/* Random shapes seldom have a pattern that divides their alignment, which has a kernel of its own.
- */
+/* Narrow rows whose alignment the pattern's size divides have a kernel of their own. */
 TEST(copy_random, narrow_fills_of_every_alignment_and_pattern_size, NEEDS_KERNELS)
 {
     struct scene scene = open_scene("kernel", 512 * KIB);
