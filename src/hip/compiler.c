@@ -102,8 +102,9 @@ static void use_comgr(const char *hiprtc_path, FILE *identity)
 
 static weir_status open_library(void)
 {
-    /* ROCm 5.2 has hipRTC only in its runtime, and ROCm 7 only in a library of its own. */
-    static const char *const sonames[] = {HIP_SONAME("libhiprtc"), HIP_SONAME("libamdhip64"), NULL};
+    /* Until ROCm 6 the runtime holds hipRTC, and 5.2 has no library of that name. */
+    static const char *const sonames[] = {
+        HIP_VERSION_MAJOR < 6 ? HIP_SONAME("libamdhip64") : HIP_SONAME("libhiprtc"), NULL};
     static const wr_symbol link_symbols[] = {WR_SYMBOL(linker, hiprtcLinkCreate, false) WR_SYMBOL(
         linker, hiprtcLinkAddData, false) WR_SYMBOL(linker, hiprtcLinkComplete, false)
                                                  WR_SYMBOL(linker, hiprtcLinkDestroy, false)};
