@@ -29,7 +29,7 @@ weir_status wr_cuda_check_alive_slowly(int device)
 {
     uint64_t tick = wr_clock_tick();
 
-    WR_TRY(check_not_reset(device));
+    WR_TRY(wr_note_fault(device, check_not_reset(device)));
     atomic_store(&wr_cuda_contexts[device].alive_at, tick);
     return WEIR_OK;
 }
@@ -127,7 +127,7 @@ weir_status wr_cuda_current_get(int *device)
 
 weir_status wr_cuda_current_set(int device)
 {
-    WR_TRY(check_not_reset(device));
+    WR_TRY(wr_note_fault(device, check_not_reset(device)));
     return WR_CUDA(cuCtxSetCurrent, wr_cuda_context(device));
 }
 

@@ -3,6 +3,7 @@
 #define WR_CUDA_DRIVER_H
 
 #include "common/backend.h"
+#include "common/base/error.h"
 #include "common/base/loader.h"
 #include "common/base/thread.h"
 
@@ -115,7 +116,7 @@ static inline void wr_cuda_leave(bool switched)
             outcome = (work);                                                                      \
             wr_cuda_leave(switched);                                                               \
         }                                                                                          \
-        outcome;                                                                                   \
+        wr_note_fault((device), outcome);                                                          \
     })
 
 extern const struct wr_kernel_ops wr_cuda_kernels;

@@ -4,6 +4,7 @@
 #define WR_HIP_RUNTIME_H
 
 #include "common/backend.h"
+#include "common/base/error.h"
 #include "common/base/loader.h"
 
 #include <hip/hip_runtime_api.h>
@@ -71,7 +72,7 @@ static inline weir_status wr_hip_status(hipError_t error, const char *function)
             outcome = (work);                                                                      \
         if (WR_UNLIKELY(previous != WEIR_HOST))                                                    \
             wr_hip_switch_back(previous);                                                          \
-        outcome;                                                                                   \
+        wr_note_fault((device), outcome);                                                          \
     })
 
 /* The slot is the program's. An error of its own stays there unless the runtime has overwritten it;

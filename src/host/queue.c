@@ -17,6 +17,7 @@ enum {
 
 typedef struct host_device {
     wr_host_stream *null_stream;
+    _Atomic(const char *) fault;
     _Atomic(uint64_t) sync_round;
     pthread_mutex_t lock;
     wr_host_stream *busy; /* streams that have had work since they were last seen idle */
@@ -24,15 +25,15 @@ typedef struct host_device {
 
 static wr_handles streams = {.type = WR_HANDLE_HOST_STREAM, .object_size = sizeof(wr_host_stream)};
 static host_device devices[WR_MAX_DEVICES];
-static _Atomic(const char *) fault;
 static bool jitters;
 static uint64_t jitter_seed;
 
-static weir_status check_fault(void)
+static weir_status check_fault(int device)
 {
-    const char *cause = atomic_load(&fault);
+    const char *cause = atomic_load(&devices[device].fault);
 
-    return cause == NULL ? WEIR_OK : wr_fail(WEIR_ERR_DEVICE_FAULT, "%s", cause);
+    return cause == NULL ? WEIR_OK
+                         : wr_note_fault(device, wr_fail(WEIR_ERR_DEVICE_FAULT, "%s", cause));
 }
 
 weir_status wr_host_stream_create(int device, unsigned flags, void **native)
@@ -96,7 +97,6 @@ weir_status wr_host_stream_inspect(int device, void *native, bool *nonblocking)
 
 void wr_host_queues_start(bool jitter, uint64_t seed)
 {
-    atomic_store(&fault, NULL);
     jitters = jitter;
     jitter_seed = seed;
 }
@@ -129,13 +129,13 @@ weir_status wr_host_stream_await(wr_host_stream *stream, uint64_t count)
         }
         pthread_mutex_unlock(&stream->lock);
     }
-    return check_fault();
+    return check_fault(stream->device);
 }
 
 weir_status wr_host_stream_has_reached(wr_host_stream *stream, uint64_t count, bool *done)
 {
     *done = atomic_load(&stream->finished) >= count;
-    return check_fault();
+    return check_fault(stream->device);
 }
 
 weir_status wr_host_stream_sync(int device, void *native)
@@ -192,7 +192,7 @@ weir_status wr_host_device_sync(int index)
         wr_host_stream *stream = next_unfinished(device, since, &count);
         pthread_mutex_unlock(&device->lock);
         if (stream == NULL)
-            return check_fault();
+            return check_fault(index);
         wr_error_mute(); /* after a fault the other streams must still come to rest */
         (void)wr_host_stream_await(stream, count);
         wr_error_unmute();
@@ -278,7 +278,7 @@ weir_status wr_host_stream_follow(int device, void *native, wr_host_stream *othe
 
     WR_TRY(wr_host_stream_find(device, native, &stream));
     if (other == stream || atomic_load(&other->finished) >= count)
-        return check_fault();
+        return check_fault(stream->device);
     WR_TRY(new_task(stream, 0, &task));
     task->work = NULL;
     task->awaited = other;
@@ -382,9 +382,10 @@ void wr_host_stream_run(wr_host_stream *stream)
         if (jitters)
             add_jitter(stream);
 
+        _Atomic(const char *) *fault = &devices[stream->device].fault;
         const char *none = NULL;
-        const char *cause = task->work(task->payload, atomic_load(&fault) != NULL);
+        const char *cause = task->work(task->payload, atomic_load(fault) != NULL);
         if (cause != NULL)
-            (void)atomic_compare_exchange_strong(&fault, &none, cause);
+            (void)atomic_compare_exchange_strong(fault, &none, cause);
     }
 }

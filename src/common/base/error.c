@@ -15,7 +15,7 @@ typedef struct wr_failure {
 
 static const char lost_message[] = "a call failed, and no host memory was left to describe why";
 
-atomic_bool wr_device_faulted;
+_Atomic(uint64_t) wr_lost_devices;
 
 static pthread_once_t key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t failure_key;
@@ -64,8 +64,7 @@ static bool replace_message(int native, const char *tail, const char *format, va
 
 void wr_error_set(weir_status status, int native, const char *format, ...)
 {
-    if (status == WEIR_ERR_DEVICE_FAULT)
-        atomic_store(&wr_device_faulted, true);
+    (void)status;
     if (wr_self.muted > 0)
         return;
 

@@ -35,8 +35,21 @@ weir_status wr_error_conclude(struct wr_failure *set_aside, weir_status status);
 void wr_error_mute(void);
 void wr_error_unmute(void);
 
-/* Set by the first WEIR_ERR_DEVICE_FAULT, and cleared by weir_shutdown. */
-extern atomic_bool wr_device_faulted;
+/* A bit for each device that a backend has found lost; weir_shutdown clears them. */
+extern _Atomic(uint64_t) wr_lost_devices;
+
+static inline bool wr_device_is_lost(int device)
+{
+    return (atomic_load_explicit(&wr_lost_devices, memory_order_relaxed) >> device & 1) != 0;
+}
+
+/* For a backend: passes on the status of a call on `device`, and notes a fault. */
+static inline weir_status wr_note_fault(int device, weir_status status)
+{
+    if (WR_UNLIKELY(status == WEIR_ERR_DEVICE_FAULT) && device != WEIR_HOST)
+        atomic_fetch_or(&wr_lost_devices, (uint64_t)1 << device);
+    return status;
+}
 
 #define WR_REQUIRE(pointer)                                                                        \
     do {                                                                                           \

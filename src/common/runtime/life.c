@@ -193,11 +193,9 @@ static weir_status shut_down(void)
     }
     pthread_mutex_unlock(&one_at_a_time);
 
-    if (!atomic_load(&wr_device_faulted))
+    if (atomic_exchange(&wr_lost_devices, 0) == 0)
         return WEIR_OK;
-    wr_error_set(WEIR_ERR_DEVICE_FAULT, 0, "weir is shut down, but a device was lost before that");
-    atomic_store(&wr_device_faulted, false);
-    return WEIR_ERR_DEVICE_FAULT;
+    return wr_fail(WEIR_ERR_DEVICE_FAULT, "weir is shut down, but a device was lost before that");
 }
 
 weir_status weir_shutdown(void)

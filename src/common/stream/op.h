@@ -73,7 +73,7 @@ WR_INLINE bool wr_submit_would_only_run(wr_stream *stream, wr_op_kind kind)
 
     return WR_LIKELY(!wr_submit_has_more_to_do && (owner == wr_self.id || owner == WR_SHARED) &&
                      (kind >= WR_OP_DEFER || !wr_progress_owes_fence(&stream->progress)) &&
-                     !atomic_load_explicit(&wr_device_faulted, memory_order_relaxed));
+                     atomic_load_explicit(&wr_lost_devices, memory_order_relaxed) == 0);
 }
 
 /* Applies ownership and the null-stream rule, shows the work to the watcher, and runs it. */

@@ -27,7 +27,7 @@ weir_status wr_submit_fully(wr_stream *stream, wr_op *op)
     /* The others only take a ticket, and give the backend nothing themselves. */
     bool is_work = op->kind < WR_OP_DEFER;
 
-    if (WR_UNLIKELY(atomic_load_explicit(&wr_device_faulted, memory_order_relaxed)))
+    if (WR_UNLIKELY(wr_device_is_lost(stream->device->index)))
         return wr_fail(WEIR_ERR_DEVICE_FAULT,
                        "the device was lost earlier, and takes no more work");
     if (is_work) {

@@ -113,7 +113,7 @@ void wr_finding_add(wr_flaw flaw, const wr_party *first, const wr_party *second,
     uintptr_t other_site = second != NULL ? (uintptr_t)second->step->site : 0;
 
     /* Waits fail once a device is lost, so the order that they would have given is missing. */
-    if (flaw <= WR_FLAW_EARLY_USE && atomic_load(&wr_device_faulted))
+    if (flaw <= WR_FLAW_EARLY_USE && atomic_load(&wr_lost_devices) != 0)
         return;
     if (atomic_load(&wr_check_gave_up) ||
         !set_add(&seen_addresses, flaw_key(flaw, (uintptr_t)first->step->site, other_site)))
