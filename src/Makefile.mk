@@ -14,6 +14,8 @@ libweir_core_la_SOURCES += \
 	src/common/base/loader.c \
 	src/common/base/loader.h \
 	src/common/base/macros.h \
+	src/common/base/shape.c \
+	src/common/base/shape.h \
 	src/common/base/spin.h \
 	src/common/base/thread.c \
 	src/common/base/thread.h \

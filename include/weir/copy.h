@@ -88,8 +88,7 @@ WEIR_API weir_status weir_memcpy2d_async(void *dst, size_t dst_pitch, const void
  * @error WEIR_ERR_INVALID_VALUE A pitch or slice is so small that a side's own rows or planes would
  * run into each other, or the extent overflows.
  * @error WEIR_ERR_OUT_OF_BOUNDS The last row ends past its allocation.
- * @error WEIR_ERR_OVERLAP The two sides share a byte. Boxes that only interleave are allowed; where
- * their strides differ, finding an overlap is left to the race checker.
+ * @error WEIR_ERR_OVERLAP The two sides share a byte. Boxes that only interleave are allowed.
  * @see weir_memcpy3d_async weir_memcpy2d
  */
 WEIR_API weir_status weir_memcpy3d(const weir_copy3d *copy);

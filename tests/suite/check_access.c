@@ -78,7 +78,11 @@ static void item_reads_what_another_writes(struct scene *s)
 
 static void strides_cross(struct scene *s)
 {
-    ASSERT_OK(weir_memcpy2d_async(s->device, 16, s->device + 8, s->mended ? 32 : 24, 8, 20, s->a));
+    weir_copy3d items[] = {
+        {s->device, 16, 0, s->pinned, 8, 0, 8, 20, 1},
+        {s->other_device, 8, 0, s->device + 8, s->mended ? 32 : 24, 0, 8, 20, 1}};
+
+    ASSERT_OK(weir_memcpy3d_batch_async(items, COUNT_OF(items), s->a));
 }
 
 TEST(check_access, parts_of_one_call_must_not_overlap, NEEDS_RACES)

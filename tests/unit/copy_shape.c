@@ -13,7 +13,7 @@ static size_t random_stride(struct test_random *random, size_t least, size_t eve
     return test_random_below(random, 2) ? even : least + test_random_below(random, 9);
 }
 
-static weir_copy3d random_box(struct test_random *random, bool equal_strides)
+static weir_copy3d random_box(struct test_random *random)
 {
     weir_copy3d box = {.dst = space + test_random_below(random, 200),
                        .src = space + test_random_below(random, 200),
@@ -22,13 +22,11 @@ static weir_copy3d random_box(struct test_random *random, bool equal_strides)
                        .depth = 1 + test_random_below(random, 4)};
 
     box.dst_pitch = random_stride(random, box.width, box.width);
-    box.src_pitch = equal_strides ? box.dst_pitch : random_stride(random, box.width, box.width);
+    box.src_pitch = random_stride(random, box.width, box.width);
     box.dst_slice = random_stride(random, (box.height - 1) * box.dst_pitch + box.width,
                                   box.height * box.dst_pitch);
-    box.src_slice = equal_strides
-                        ? box.dst_slice
-                        : random_stride(random, (box.height - 1) * box.src_pitch + box.width,
-                                        box.height * box.src_pitch);
+    box.src_slice = random_stride(random, (box.height - 1) * box.src_pitch + box.width,
+                                  box.height * box.src_pitch);
     return box;
 }
 
@@ -55,7 +53,7 @@ TEST(copy_shape, folding_keeps_the_bytes_and_leaves_nothing_to_fold, NEEDS_NOTHI
     struct test_random random = test_random_seed(1);
 
     for (int round = 0; round < ROUNDS; round++) {
-        weir_copy3d box = random_box(&random, false);
+        weir_copy3d box = random_box(&random);
         size_t count = enumerate(&box, want, 0);
         size_t runs = 1;
 
@@ -71,35 +69,12 @@ TEST(copy_shape, folding_keeps_the_bytes_and_leaves_nothing_to_fold, NEEDS_NOTHI
     }
 }
 
-TEST(copy_shape, overlap_is_exact_for_equal_strides, NEEDS_NOTHING)
-{
-    struct test_random random = test_random_seed(2);
-    int interleaved = 0;
-
-    for (int round = 0; round < ROUNDS; round++) {
-        weir_copy3d box = random_box(&random, true);
-        size_t count = enumerate(&box, want, 0);
-        bool written[sizeof(space)] = {false};
-        bool shared = false;
-
-        for (size_t i = 0; i < count; i++)
-            written[want[i][0]] = true;
-        for (size_t i = 0; i < count; i++)
-            shared |= written[want[i][1]];
-        interleaved +=
-            !shared && wr_ranges_meet(box.dst, box.src, want[count - 1][0] - want[0][0] + 1);
-        wr_box_fold(&box);
-        ASSERT_EQ(wr_box_overlaps(&box), shared);
-    }
-    ASSERT(interleaved > 100);
-}
-
 TEST(copy_shape, pieces_cover_a_box_in_order_within_their_limit, NEEDS_NOTHING)
 {
     struct test_random random = test_random_seed(3);
 
     for (int round = 0; round < ROUNDS; round++) {
-        weir_copy3d box = random_box(&random, false);
+        weir_copy3d box = random_box(&random);
         size_t limit = test_random_size(&random, 1, 128);
         wr_cut cut = wr_cut_box(&box, limit);
         size_t count = 0;

@@ -27,43 +27,6 @@ static wr_shape random_shape(struct test_random *random, unsigned char *counts)
     return wr_shape_make(start, width, pitch, height, slice, depth);
 }
 
-TEST(watch_shape, the_first_common_byte_is_found, NEEDS_NOTHING)
-{
-    struct test_random random = test_random_seed(1);
-    int met = 0;
-
-    for (int round = 0; round < 100000; round++) {
-        unsigned char counts[SPACE] = {0};
-        wr_shape a = random_shape(&random, counts), b = random_shape(&random, counts);
-        const unsigned char *first = memchr(counts, 2, SPACE);
-        wr_span common;
-
-        ASSERT_EQ(wr_shapes_meet(&a, &b, &common), first != NULL);
-        if (first == NULL)
-            continue;
-        met++;
-        ASSERT_EQ(common.start, first - counts);
-        for (uintptr_t at = common.start; at < common.end; at++)
-            ASSERT_EQ(counts[at], 2);
-    }
-    ASSERT(met > 10000 && met < 90000);
-}
-
-/* Row by row, these would not finish. */
-TEST(watch_shape, huge_boxes_of_one_array_take_few_steps, NEEDS_NOTHING)
-{
-    const size_t side = 1000003, pitch = 8 * side, slice = pitch * side;
-    wr_shape face = wr_shape_make(0, 8, pitch, side, slice, side);
-    wr_shape inside =
-        wr_shape_make(slice + pitch + 8, pitch - 16, pitch, side - 2, slice, side - 2);
-    wr_span common;
-
-    ASSERT(!wr_shapes_meet(&face, &inside, &common));
-    inside.start--;
-    ASSERT(wr_shapes_meet(&inside, &face, &common));
-    ASSERT_EQ(common.start, slice + pitch + 7);
-}
-
 TEST(watch_shape, footprints_overlap_when_a_byte_is_in_two_pieces, NEEDS_NOTHING)
 {
     struct test_random random = test_random_seed(2);

@@ -1,6 +1,7 @@
 #include "common/copy/request.h"
 
 #include "common/base/error.h"
+#include "common/base/shape.h"
 
 /* `prefix` begins the names of the side's strides. */
 static weir_status measure(const weir_copy3d *box, const char *prefix, size_t pitch, size_t slice,
@@ -23,6 +24,20 @@ static weir_status measure(const weir_copy3d *box, const char *prefix, size_t pi
     }
 }
 
+static WR_NOINLINE weir_status check_sides_apart(const weir_copy3d *box)
+{
+    wr_shape dst = wr_shape_make((uintptr_t)box->dst, box->width, box->dst_pitch, box->height,
+                                 box->dst_slice, box->depth);
+    wr_shape src = wr_shape_make((uintptr_t)box->src, box->width, box->src_pitch, box->height,
+                                 box->src_slice, box->depth);
+    wr_span shared;
+
+    if (!wr_shapes_meet(&dst, &src, &shared))
+        return WEIR_OK;
+    return wr_fail(WEIR_ERR_OVERLAP, "the rows at dst %p overlap those at src %p, first at %p",
+                   box->dst, box->src, (void *)shared.start);
+}
+
 weir_status wr_check_box(const weir_copy3d *box, wr_recent *recent, weir_copy3d *folded)
 {
     size_t dst_span = 0;
@@ -34,11 +49,10 @@ weir_status wr_check_box(const weir_copy3d *box, wr_recent *recent, weir_copy3d 
     WR_TRY(wr_check_range("src", box->src, src_span, &recent->src));
     *folded = *box;
     wr_box_fold(folded);
-    if (wr_ranges_meet(box->dst, box->src, dst_span) && !wr_box_is_onto_itself(folded) &&
-        wr_box_overlaps(folded))
-        return wr_fail(WEIR_ERR_OVERLAP, "the rows of %zu bytes at dst %p overlap those at src %p",
-                       box->width, box->dst, box->src);
-    return WEIR_OK;
+
+    uintptr_t dst = (uintptr_t)box->dst, src = (uintptr_t)box->src;
+    bool spans_meet = dst - src < src_span || src - dst < dst_span;
+    return spans_meet && !wr_box_is_onto_itself(folded) ? check_sides_apart(folded) : WEIR_OK;
 }
 
 weir_status wr_check_fill(const weir_copy3d *box, wr_fill *fill)

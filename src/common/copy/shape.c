@@ -55,43 +55,10 @@ void wr_box_fold(weir_copy3d *box)
     }
 }
 
-static bool strides_are_equal(const weir_copy3d *box)
-{
-    return box->dst_pitch == box->src_pitch && box->dst_slice == box->src_slice;
-}
-
 bool wr_box_is_onto_itself(const weir_copy3d *box)
 {
-    return box->dst == box->src && strides_are_equal(box);
-}
-
-/* Whether a plane meets itself when moved by `distance`. Rows are no wider than their pitch, so
- * only the two nearest can meet the first. */
-static bool planes_meet(const weir_copy3d *box, size_t distance)
-{
-    size_t row = distance / box->dst_pitch;
-    size_t past = distance % box->dst_pitch;
-
-    return row < box->height &&
-           (past < box->width || (row + 1 < box->height && box->dst_pitch - past < box->width));
-}
-
-bool wr_box_overlaps(const weir_copy3d *box)
-{
-    uintptr_t dst = (uintptr_t)box->dst;
-    uintptr_t src = (uintptr_t)box->src;
-    size_t distance = dst > src ? dst - src : src - dst;
-
-    if (!strides_are_equal(box))
-        return false;
-    if (box->depth == 1)
-        return planes_meet(box, distance);
-
-    size_t plane = distance / box->dst_slice;
-    size_t past = distance % box->dst_slice;
-    return plane < box->depth &&
-           (planes_meet(box, past) ||
-            (plane + 1 < box->depth && planes_meet(box, box->dst_slice - past)));
+    return box->dst == box->src && box->dst_pitch == box->src_pitch &&
+           box->dst_slice == box->src_slice;
 }
 
 weir_copy3d wr_box_packed_into(const weir_copy3d *box, void *buffer)

@@ -46,9 +46,8 @@ wr_shape_fault wr_box_span(const weir_copy3d *box, size_t pitch, size_t slice, s
  * that are then unused are set as if the box were packed. */
 void wr_box_fold(weir_copy3d *box);
 
-/* These two take a folded box. Overlap is exact if the strides are equal, and false if not. */
+/* Takes a folded box. */
 bool wr_box_is_onto_itself(const weir_copy3d *box);
-bool wr_box_overlaps(const weir_copy3d *box);
 
 /* The same box with one side replaced by a buffer without gaps. */
 weir_copy3d wr_box_packed_into(const weir_copy3d *box, void *buffer);

@@ -25,8 +25,6 @@ libweir_core_la_SOURCES += \
 	src/common/watch/check/private.h \
 	src/common/watch/check/report.c \
 	src/common/watch/check/report.h \
-	src/common/watch/check/shape.c \
-	src/common/watch/check/shape.h \
 	src/common/watch/check/site.c \
 	src/common/watch/check/site.h \
 	src/common/watch/check/tree.c \
@@ -59,10 +57,12 @@ tests_weir_test_SOURCES += \
 	tests/suite/check_report.c \
 	tests/suite/check_support.c \
 	tests/suite/check_support.h \
+	tests/suite/copy_overlap.c \
 	tests/suite/trace.c
-tests_weir_unit_SOURCES += tests/unit/watch.c
+tests_weir_unit_SOURCES += tests/unit/shape.c tests/unit/watch.c
 
-bench_programs += bench/watch
+bench_programs += bench/overlap bench/watch
+bench_overlap_LDADD = $(bench_ldadd)
 bench_watch_LDADD = $(bench_ldadd)
 
 example_programs += examples/race

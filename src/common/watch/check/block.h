@@ -3,8 +3,8 @@
 #ifndef WR_CHECK_BLOCK_H
 #define WR_CHECK_BLOCK_H
 
+#include "common/base/shape.h"
 #include "common/watch/check/order.h"
-#include "common/watch/check/shape.h"
 
 /* Atomic accesses conflict with reads and writes, but not with each other. */
 typedef enum wr_mode { WR_MODE_READ, WR_MODE_WRITE, WR_MODE_ATOMIC, WR_MODES } wr_mode;

@@ -3,8 +3,8 @@
 #ifndef WR_CHECK_FINDING_H
 #define WR_CHECK_FINDING_H
 
+#include "common/base/shape.h"
 #include "common/watch/check/block.h"
-#include "common/watch/check/shape.h"
 
 typedef enum wr_flaw {
     /* The first three lack a wait. */

@@ -2,7 +2,7 @@
 #ifndef WR_CHECK_PIECES_H
 #define WR_CHECK_PIECES_H
 
-#include "common/watch/check/shape.h"
+#include "common/base/shape.h"
 
 #define WR_NO_ITEM SIZE_MAX
 

@@ -1,6 +1,6 @@
 /* Strided sets of bytes, and whether two of them share one. */
-#ifndef WR_CHECK_SHAPE_H
-#define WR_CHECK_SHAPE_H
+#ifndef WR_BASE_SHAPE_H
+#define WR_BASE_SHAPE_H
 
 #include "common/base/macros.h"
 
@@ -35,8 +35,9 @@ static inline uintptr_t wr_shape_end(const wr_shape *shape)
     return shape->start + (shape->depth - 1) * shape->slice + wr_shape_plane_span(shape);
 }
 
-/* Finds the first run of bytes that is in both. Shapes that share their strides, as the boxes of
- * one array do, take a few steps whatever their size. */
+/* Finds the first run of bytes that is in both. Shapes of one plane each, and boxes of one array,
+ * take a few steps whatever their size. Others take a few for each plane, or for each pair of rows
+ * of two planes if that is less. */
 bool wr_shapes_meet(const wr_shape *a, const wr_shape *b, wr_span *common);
 
 #endif
