@@ -17,6 +17,8 @@ libweir_core_la_SOURCES += \
 	src/common/base/shape.c \
 	src/common/base/shape.h \
 	src/common/base/spin.h \
+	src/common/base/text_buffer.c \
+	src/common/base/text_buffer.h \
 	src/common/base/thread.c \
 	src/common/base/thread.h \
 	src/common/base/uuid.c \

@@ -1,6 +1,6 @@
 #include "tools/report.h"
 
-#include "common/watch/text.h"
+#include "common/base/text_buffer.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,11 +1,11 @@
 /* The checker's data structures against plain arrays, and the escaping of names. */
 #include "tests/support/harness.h"
 
-#include "common/watch/check/clock.h"
-#include "common/watch/check/mapping.h"
-#include "common/watch/check/pieces.h"
-#include "common/watch/check/tree.h"
-#include "common/watch/text.h"
+#include "common/base/text_buffer.h"
+#include "common/check/clock.h"
+#include "common/check/mapping.h"
+#include "common/check/pieces.h"
+#include "common/check/tree.h"
 
 #include <sys/mman.h>
 
@@ -34,7 +34,7 @@ TEST(watch_shape, footprints_overlap_when_a_byte_is_in_two_pieces, NEEDS_NOTHING
     for (int round = 0; round < 20000; round++) {
         unsigned char counts[2][SPACE] = {{0}};
         bool twice = false, shared = false;
-        wr_footprint footprints[2];
+        wr_byte_set footprints[2];
         wr_pieces lists[2];
         wr_meeting meeting;
 
@@ -43,36 +43,36 @@ TEST(watch_shape, footprints_overlap_when_a_byte_is_in_two_pieces, NEEDS_NOTHING
             for (size_t item = 1 + test_random_below(&random, 3); item > 0; item--)
                 wr_pieces_add(&lists[side], random_shape(&random, counts[side]), item);
             wr_pieces_sort(&lists[side]);
-            footprints[side] = wr_footprint_of(lists[side].at, lists[side].count);
+            footprints[side] = wr_byte_set_of(lists[side].at, lists[side].count);
         }
         for (size_t at = 0; at < SPACE / 2; at++) {
             twice |= counts[0][at] > 1;
             shared |= counts[0][at] && counts[1][at];
         }
-        ASSERT_EQ(wr_footprint_overlaps(footprints[0], &meeting), twice);
-        ASSERT_EQ(wr_footprints_meet(footprints[0], footprints[1], &meeting), shared);
+        ASSERT_EQ(wr_byte_set_overlaps(footprints[0], &meeting), twice);
+        ASSERT_EQ(wr_byte_sets_meet(footprints[0], footprints[1], &meeting), shared);
         wr_pieces_free(&lists[0]);
         wr_pieces_free(&lists[1]);
     }
 }
 
-enum { CLOCKS = 8, LINES = 700 };
+enum { CLOCKS = 8, SEQUENCES = 700 };
 
-static uint64_t host_knows[LINES];
+static uint64_t host_knows[SEQUENCES];
 
 static uint64_t later(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
 }
 
-static void learn(uint32_t line, uint64_t time)
+static void learn(uint32_t sequence, uint64_t time)
 {
-    host_knows[line] = later(host_knows[line], time);
+    host_knows[sequence] = later(host_knows[sequence], time);
 }
 
 TEST(watch_clock, shared_clocks_behave_like_arrays, NEEDS_NOTHING)
 {
-    static uint64_t model[CLOCKS][LINES], model_host[LINES];
+    static uint64_t model[CLOCKS][SEQUENCES], model_host[SEQUENCES];
     struct test_random random = test_random_seed(3);
     wr_clock *clocks[CLOCKS] = {NULL};
 
@@ -81,27 +81,27 @@ TEST(watch_clock, shared_clocks_behave_like_arrays, NEEDS_NOTHING)
         size_t choice = test_random_below(&random, 100);
 
         if (choice < 55) {
-            uint32_t line = (uint32_t)test_random_size(&random, 1, LINES - 1);
+            uint32_t sequence = (uint32_t)test_random_size(&random, 1, SEQUENCES - 1);
 
-            wr_clock_advance(&clocks[a], line, time);
-            model[a][line] = time;
+            wr_clock_advance(&clocks[a], sequence, time);
+            model[a][sequence] = time;
         } else if (choice < 85) {
             wr_clock_join(&clocks[a], clocks[b]);
-            for (size_t line = 0; line < LINES; line++)
-                model[a][line] = later(model[a][line], model[b][line]);
+            for (size_t sequence = 0; sequence < SEQUENCES; sequence++)
+                model[a][sequence] = later(model[a][sequence], model[b][sequence]);
         } else if (choice < 98) {
             wr_clock_release(clocks[a]);
             clocks[a] = NULL;
             memset(model[a], 0, sizeof(model[a]));
         } else {
             wr_clock_absorb(clocks[a], learn);
-            for (size_t line = 0; line < LINES; line++)
-                model_host[line] = later(model_host[line], model[a][line]);
+            for (size_t sequence = 0; sequence < SEQUENCES; sequence++)
+                model_host[sequence] = later(model_host[sequence], model[a][sequence]);
             ASSERT(memcmp(host_knows, model_host, sizeof(host_knows)) == 0);
         }
-        for (uint32_t line = 0; line < LINES; line++)
-            ASSERT_EQ(later(wr_clock_get(clocks[b], line), host_knows[line]),
-                      later(model[b][line], host_knows[line]));
+        for (uint32_t sequence = 0; sequence < SEQUENCES; sequence++)
+            ASSERT_EQ(later(wr_clock_get(clocks[b], sequence), host_knows[sequence]),
+                      later(model[b][sequence], host_knows[sequence]));
     }
     for (size_t i = 0; i < CLOCKS; i++)
         wr_clock_release(clocks[i]);
@@ -155,7 +155,7 @@ TEST(watch_text, only_well_formed_characters_pass, NEEDS_NOTHING)
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char buffer[64];
-        wr_text text = wr_text_in(buffer, sizeof(buffer));
+        wr_text_buffer text = wr_text_in(buffer, sizeof(buffer));
 
         wr_text_add_name(&text, cases[i][0]);
         ck_assert_str_eq(buffer, cases[i][1]);

@@ -1,7 +1,7 @@
 /* The weir_check_* calls. Arguments that are wrong in any run are refused with the checker off too.
  */
+#include "common/check/checker.h"
 #include "common/runtime/call.h"
-#include "common/watch/check/checker.h"
 #include "common/watch/checking.h"
 
 static bool checker_runs(void)

@@ -1,8 +1,8 @@
 /* Named ranges. They start nothing and cannot fail, so they work at any point in a process's life.
  */
 #include "common/runtime/call.h"
+#include "common/trace/file.h"
 #include "common/watch/profiler.h"
-#include "common/watch/trace/file.h"
 
 static _Thread_local size_t depth;
 

@@ -1,12 +1,12 @@
 /* Reads WEIR_CHECK and WEIR_TRACE, and shares what the hooks see between the checker and the trace.
  */
 #include "common/base/env.h"
+#include "common/check/checker.h"
+#include "common/check/heap.h"
 #include "common/runtime/part.h"
-#include "common/watch/check/checker.h"
-#include "common/watch/check/heap.h"
+#include "common/trace/file.h"
+#include "common/trace/timeline.h"
 #include "common/watch/checking.h"
-#include "common/watch/trace/file.h"
-#include "common/watch/trace/timeline.h"
 
 enum { CHECK_OFF, CHECK_ON, CHECK_ABORT };
 
@@ -165,7 +165,7 @@ static weir_status run_plainly(const wr_work *work)
 
 static weir_status submit(wr_stream *stream, wr_op *op)
 {
-    wr_runner *run = tracing ? wr_trace_submit : run_plainly;
+    wr_pass_on *run = tracing ? wr_trace_submit : run_plainly;
     bool has_event = op->kind == WR_OP_RECORD || op->kind == WR_OP_WAIT_EVENT;
     wr_work work = {stream, op,
                     wr_subjects_hold(stream, op->kind == WR_OP_WAIT_STREAM ? op->other : NULL,

@@ -1,0 +1,57 @@
+/* Allocations, as they were at any time that an open step may ask about. Under the checker's lock.
+ */
+#ifndef WR_CHECK_ALLOCATION_H
+#define WR_CHECK_ALLOCATION_H
+
+#include "common/base/shape.h"
+#include "common/check/order.h"
+
+/* Atomic accesses conflict with reads and writes, but not with each other. */
+typedef enum wr_mode { WR_MODE_READ, WR_MODE_WRITE, WR_MODE_ATOMIC, WR_MODES } wr_mode;
+
+/* Each allocation has a history of its own, so memory that is allocated again starts afresh. */
+typedef struct wr_allocation {
+    wr_node node; /* its bytes; the rank is the time of its allocation */
+    weir_memory kind;
+    int device;
+    wr_origin origin;
+    wr_step *allocated, *freed;
+    uint64_t mapped_file; /* of pinned memory as it was freed; see wr_mapped_file */
+    wr_tree records[WR_MODES];
+    unsigned kernels;     /* that are running and have been admitted to it */
+    uint64_t last_kernel; /* the time of the latest of those */
+
+    wr_tree *home;
+    wr_list in_freed;
+} wr_allocation;
+
+/* Stands for all memory that weir did not allocate or register. It has no steps. */
+extern wr_allocation wr_elsewhere;
+
+void wr_allocation_add(const wr_extent *extent, wr_step *allocated);
+/* The live allocation that starts at `base`, or NULL. */
+wr_allocation *wr_allocation_live(const void *base);
+void wr_allocation_free(wr_allocation *allocation, wr_step *freed);
+/* Undoes wr_allocation_free while `freed` is still open. */
+void wr_allocation_revive(wr_allocation *allocation);
+
+/* An allocation that held some of `bytes` when the open `step` was made, or NULL. */
+wr_allocation *wr_allocation_within(wr_span bytes, const wr_step *step);
+
+static inline wr_allocation *wr_allocation_at(uintptr_t address, const wr_step *step)
+{
+    return wr_allocation_within((wr_span){address, address + 1}, step);
+}
+
+/* The last allocation to hold `address` that was freed by `time`, if it is recent; or NULL. */
+wr_allocation *wr_allocation_freed_at(uintptr_t address, uint64_t time);
+/* For an allocation from wr_allocation_freed_at whose address has gone to somebody else. */
+void wr_allocation_forget(wr_allocation *allocation);
+
+/* A freed allocation that no open step can have used, whose history the caller must clear; or NULL.
+ */
+wr_allocation *wr_allocation_next_expired(void);
+/* At shutdown, once no history is left. */
+void wr_allocations_reset(void);
+
+#endif

@@ -1,0 +1,175 @@
+/* Turns streams, events and waits into order. */
+#include "common/base/thread.h"
+#include "common/check/private.h"
+
+#include <unistd.h>
+
+#define EXIT_PATIENCE_NS UINT64_C(2000000000)
+
+static _Atomic(pid_t) checked_process;
+
+void wr_check_start(bool abort_at_first)
+{
+    wr_findings_set_abort(abort_at_first);
+    atomic_store(&checked_process, getpid());
+}
+
+void wr_check_stop(void)
+{
+    wr_check_lock();
+    wr_declared_reset();
+    wr_order_finish();
+    wr_history_reset();
+    wr_allocations_reset();
+    wr_order_reset();
+    wr_check_unlock();
+}
+
+void wr_check_exiting(void)
+{
+    uint64_t deadline = wr_clock_ns() + EXIT_PATIENCE_NS;
+
+    for (unsigned round = 0; wr_clock_ns() < deadline; wr_backoff(&round)) {
+        wr_check_lock();
+        bool judged = wr_oldest_open_time() == UINT64_MAX;
+        wr_check_unlock();
+        if (judged)
+            break;
+    }
+}
+
+/* A destructor, so that it follows the program's exit handlers and does not depend on weir still
+ * running. A forked child has only a copy of its parent's figures. */
+__attribute__((destructor)) static void summarise(void)
+{
+    if (atomic_load(&checked_process) != getpid())
+        return;
+    wr_check_lock();
+    uint64_t operations = wr_operation_count();
+    wr_check_unlock();
+    if (operations != 0)
+        wr_findings_summarise(operations);
+}
+
+void wr_check_stream_began(wr_watched_stream *watched, const wr_label *label)
+{
+    wr_check_lock();
+    watched->sequence = wr_sequence_attach(watched->stream, label);
+    wr_check_unlock();
+}
+
+void wr_check_stream_named(wr_watched_stream *watched, const char *name)
+{
+    wr_check_lock();
+    if (watched->sequence != NULL)
+        wr_sequence_set_name(watched->sequence, name);
+    wr_check_unlock();
+}
+
+void wr_check_stream_ended(wr_watched_stream *watched)
+{
+    wr_check_lock();
+    if (watched->sequence != NULL)
+        wr_sequence_detach(watched->sequence);
+    wr_check_unlock();
+}
+
+void wr_check_event_ended(wr_watched_event *watched)
+{
+    wr_check_lock();
+    wr_clock_release(watched->clock);
+    wr_check_unlock();
+}
+
+static wr_clock *stream_clock(const wr_watched_stream *watched)
+{
+    wr_sequence *sequence = wr_sequence_of(watched);
+
+    return sequence != NULL ? wr_sequence_clock(sequence) : NULL;
+}
+
+static wr_clock *event_clock(const wr_watched_event *watched)
+{
+    return watched != NULL ? wr_clock_retain(watched->clock) : NULL;
+}
+
+/* For work that was enqueued and touches no memory that the checker knows of. */
+static void put_in_order(const wr_work *work)
+{
+    wr_sequence *sequence = wr_sequence_of(work->watched.stream);
+    wr_watched_event *event = work->watched.event;
+    wr_clock *spent;
+
+    wr_sequence_advance(sequence);
+    if (work->op->kind == WR_OP_RECORD && event != NULL) {
+        spent = event->clock;
+        event->clock = wr_sequence_clock(sequence);
+    } else {
+        spent = event != NULL ? event_clock(event) : stream_clock(work->watched.other);
+        wr_sequence_wait(sequence, spent);
+    }
+    wr_clock_release(spent);
+}
+
+static weir_status check_defer(const wr_work *work, wr_pass_on *run)
+{
+    wr_check_lock();
+    wr_sequence_advance(wr_sequence_of(work->watched.stream));
+    work->op->deferred_watch = stream_clock(work->watched.stream);
+    wr_check_unlock();
+
+    weir_status status = run(work);
+    if (status != WEIR_OK)
+        wr_check_wait_end(work->op->deferred_watch, false);
+    return status;
+}
+
+weir_status wr_check_submit(const wr_work *work, wr_pass_on *run)
+{
+    if (wr_sequence_of(work->watched.stream) == NULL)
+        return run(work);
+
+    switch (work->op->kind) {
+    case WR_OP_COPY:
+    case WR_OP_FILL:
+        return wr_check_copy(work, run);
+    case WR_OP_LAUNCH:
+        if (wr_active->kernels->observes)
+            return wr_check_launch(work, run);
+        break;
+    case WR_OP_ALLOC:
+        return wr_check_alloc_async(work, run);
+    case WR_OP_FREE:
+        return wr_check_free_async(work, run);
+    case WR_OP_DEFER:
+        return check_defer(work, run);
+    default:
+        break;
+    }
+    WR_TRY(run(work));
+    wr_check_lock();
+    put_in_order(work);
+    wr_check_unlock();
+    return WEIR_OK;
+}
+
+wr_clock *wr_check_wait_begin(const wr_wait *wait, const wr_subjects *watched)
+{
+    wr_check_lock();
+    wr_clock *covered = wait->stream != NULL  ? stream_clock(watched->stream)
+                        : wait->event != NULL ? event_clock(watched->event)
+                                              : wr_device_clock(wait->device->index);
+    wr_check_unlock();
+    return covered;
+}
+
+void wr_check_wait_end(wr_clock *covered, bool done)
+{
+    if (covered == NULL)
+        return;
+    wr_check_lock();
+    if (done)
+        wr_host_learn(covered);
+    wr_clock_release(covered);
+    wr_check_unlock();
+}

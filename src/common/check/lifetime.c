@@ -1,0 +1,149 @@
+/* Allocations and frees, and the use of memory that has been freed. */
+#include "common/base/error.h"
+#include "common/check/mapping.h"
+#include "common/check/private.h"
+
+static wr_span span_of(const wr_extent *extent)
+{
+    return (wr_span){(uintptr_t)extent->base, (uintptr_t)extent->base + extent->size};
+}
+
+static void add_allocation(const wr_extent *extent, wr_step *step)
+{
+    if (step != NULL)
+        wr_allocation_add(extent, step);
+    wr_step_done(step);
+}
+
+void wr_check_memory_began(const wr_extent *extent)
+{
+    wr_check_lock();
+    add_allocation(extent, wr_step_on_host());
+    wr_check_unlock();
+}
+
+weir_status wr_check_alloc_async(const wr_work *work, wr_pass_on *run)
+{
+    WR_TRY(run(work));
+    wr_check_lock();
+    add_allocation(&work->op->memory, wr_step_on_sequence(wr_sequence_of(work->watched.stream)));
+    wr_check_unlock();
+    return WEIR_OK;
+}
+
+/* Returns whether some use is not ordered before the free. A NULL allocation is another library's.
+ */
+static bool judge_free(wr_allocation *allocation, const wr_extent *extent, wr_step *step)
+{
+    bool early = wr_history_judge_free(allocation != NULL ? allocation : &wr_elsewhere,
+                                       span_of(extent), step);
+
+    if (allocation == NULL)
+        wr_history_forget(span_of(extent));
+    return early;
+}
+
+weir_status wr_check_free_async(const wr_work *work, wr_pass_on *run)
+{
+    /* The allocation goes first: once `run` has freed it, another thread may be given its address.
+     */
+    wr_check_lock();
+    wr_step *step = wr_step_on_sequence(wr_sequence_of(work->watched.stream));
+    wr_allocation *allocation = step != NULL ? wr_allocation_live(work->op->memory.base) : NULL;
+    if (allocation != NULL)
+        wr_allocation_free(allocation, step);
+    wr_check_unlock();
+
+    weir_status status = run(work);
+
+    wr_check_lock();
+    if (status == WEIR_OK && step != NULL)
+        judge_free(allocation, &work->op->memory, step);
+    else if (allocation != NULL)
+        wr_allocation_revive(allocation);
+    wr_step_done(step);
+    wr_check_unlock();
+    return status;
+}
+
+static void drain_devices(void)
+{
+    wr_error_mute();
+    for (int i = 0; i < wr_device_count; i++)
+        if (wr_device_if_open(i) != NULL)
+            (void)wr_active->device_sync(i);
+    wr_error_unmute();
+}
+
+void wr_check_memory_ended(const wr_extent *extent)
+{
+    bool early = false;
+    bool may_stay_mapped = wr_active->is_gpu && extent->kind == WEIR_MEMORY_PINNED &&
+                           extent->origin == WR_ORIGIN_MALLOC;
+    uint64_t mapped_file = may_stay_mapped ? wr_mapped_file((uintptr_t)extent->base) : 0;
+
+    wr_check_lock();
+    wr_allocation *allocation = wr_allocation_live(extent->base);
+    wr_step *step =
+        allocation != NULL || extent->origin == WR_ORIGIN_VENDOR ? wr_step_on_host() : NULL;
+    if (step != NULL) {
+        if (allocation != NULL) {
+            allocation->mapped_file = mapped_file;
+            wr_allocation_free(allocation, step);
+        }
+        early = judge_free(allocation, extent, step);
+        /* The open step keeps the allocation; a kernel that is at work in it must not lose its
+         * memory.
+         */
+        for (unsigned round = 0; allocation != NULL && allocation->kernels != 0; wr_check_lock()) {
+            wr_check_unlock();
+            wr_backoff(&round);
+        }
+    }
+    wr_step_done(step);
+    wr_check_unlock();
+    /* Likewise for another device's copies: the program gets its report, not a crash. */
+    if (early)
+        drain_devices();
+}
+
+/* Otherwise the address has gone to somebody else. A driver keeps small pinned allocations mapped.
+ */
+static bool is_still_freed(const wr_allocation *allocation, uintptr_t address)
+{
+    return wr_is_inaccessible(address) ||
+           (allocation->mapped_file != 0 && allocation->mapped_file == wr_mapped_file(address));
+}
+
+bool wr_judge_stray(wr_sequence *sequence, wr_deed deed, size_t item, wr_span bytes, bool in_pool)
+{
+    wr_allocation *freed = wr_allocation_freed_at(bytes.start, UINT64_MAX);
+
+    if (!in_pool && freed == NULL)
+        return false;
+    if (!in_pool && !is_still_freed(freed, bytes.start)) {
+        wr_allocation_forget(freed);
+        return false;
+    }
+
+    /* Only for the report: refused work takes no place in the order. */
+    wr_sequence host = {.is_host = true};
+    wr_step step = {.sequence = sequence != NULL ? sequence : &host,
+                    .call = wr_self.call,
+                    .site = wr_self.call_site};
+    wr_party use = {&step, deed, item};
+    if (freed != NULL)
+        wr_finding_add(WR_FLAW_AFTER_FREE, &(wr_party){freed->freed, WR_DEED_FREES, WR_NO_ITEM},
+                       &use, freed, bytes);
+    else
+        wr_finding_add(WR_FLAW_POOL_GAP, &use, NULL, NULL, bytes);
+    return true;
+}
+
+void wr_check_gap_used(const void *ptr, size_t size)
+{
+    wr_check_lock();
+    wr_judge_stray(NULL, WR_DEED_USES, WR_NO_ITEM,
+                   (wr_span){(uintptr_t)ptr, (uintptr_t)ptr + wr_max(size, 1)}, true);
+    wr_check_unlock();
+}

@@ -1,0 +1,51 @@
+#include "common/check/mapping.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The kernel answers with EFAULT where a load would raise a signal. */
+bool wr_is_inaccessible(uintptr_t address)
+{
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    bool faults = write(ends[1], (const void *)address, 1) < 0 && errno == EFAULT;
+    close(ends[0]);
+    close(ends[1]);
+    return faults;
+}
+
+/* A line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
+static bool read_mapping(const char *line, uintptr_t address, uint64_t *inode)
+{
+    char *rest = NULL;
+    uintptr_t start = strtoull(line, &rest, 16);
+
+    if (*rest != '-' || address < start || address >= strtoull(rest + 1, &rest, 16))
+        return false;
+    for (int field = 0; field < 3 && rest != NULL; field++)
+        rest = strchr(rest + 1, ' ');
+    *inode = rest != NULL ? strtoull(rest, NULL, 10) : 0;
+    return true;
+}
+
+uint64_t wr_mapped_file(uintptr_t address)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    char *line = NULL;
+    size_t capacity = 0;
+    uint64_t inode = 0;
+
+    if (maps == NULL)
+        return 0;
+    while (getline(&line, &capacity, maps) > 0 && !read_mapping(line, address, &inode))
+        continue;
+    free(line);
+    (void)fclose(maps);
+    return inode;
+}

@@ -1,0 +1,371 @@
+#include "common/check/order.h"
+
+#include "common/base/thread.h"
+#include "common/check/heap.h"
+
+#include <string.h>
+
+/* The join of the clocks of some of a device's streams. Sequences that have moved since it was last
+ * asked for are listed, so that idle streams cost nothing. */
+typedef struct front {
+    wr_clock *clock;
+    wr_list unswept;
+} front;
+
+enum { ALL_STREAMS, BLOCKING_STREAMS };
+
+typedef struct device_order {
+    wr_sequence *null_sequence;
+    front fronts[2];
+} device_order;
+
+/* A number is reused once its sequence is gone. What old clocks say of it is then earlier than any
+ * step of the new sequence, and so harmless. */
+typedef struct numbered {
+    wr_sequence *sequence;
+    uint32_t next_free;
+} numbered;
+
+static device_order devices[WR_MAX_DEVICES];
+static numbered *numbers; /* 0 is the host's, and appears in no clock */
+static uint32_t numbers_used, numbers_capacity, first_free_number;
+static wr_tree natives;
+static wr_sequence host = {.is_host = true, .references = 1};
+static wr_spares spare_steps;
+static wr_list open_steps = {&open_steps, &open_steps};
+static wr_list known_steps = {&known_steps, &known_steps};
+static uint64_t now;
+
+static bool assign_number(wr_sequence *sequence)
+{
+    if (first_free_number != 0) {
+        sequence->number = first_free_number;
+        first_free_number = numbers[sequence->number].next_free;
+    } else {
+        if (numbers_used + 1 >= numbers_capacity) {
+            uint32_t capacity = 2 * numbers_capacity + 16;
+            numbered *grown = wr_check_resize(numbers, capacity * sizeof(*grown));
+
+            if (grown == NULL)
+                return false;
+            numbers = grown;
+            numbers_capacity = capacity;
+        }
+        sequence->number = ++numbers_used;
+    }
+    numbers[sequence->number].sequence = sequence;
+    return true;
+}
+
+static void sequence_release(wr_sequence *sequence)
+{
+    if (--sequence->references != 0)
+        return;
+    if (sequence->number != 0) {
+        numbers[sequence->number] = (numbered){NULL, first_free_number};
+        first_free_number = sequence->number;
+    }
+    free(sequence->name);
+    free(sequence);
+}
+
+static wr_sequence *sequence_new(void)
+{
+    wr_sequence *sequence = wr_check_alloc(sizeof(*sequence));
+
+    if (sequence == NULL)
+        return NULL;
+    *sequence = (wr_sequence){.references = 1};
+    wr_list_init(&sequence->pending);
+    wr_list_init(&sequence->in_unswept[ALL_STREAMS]);
+    wr_list_init(&sequence->in_unswept[BLOCKING_STREAMS]);
+    return sequence;
+}
+
+static wr_sequence *sequence_to_share(const wr_stream *stream)
+{
+    if (stream->order == WR_ORDER_NULL)
+        return devices[stream->device->index].null_sequence;
+    if (stream->role != WR_ROLE_WRAPPED)
+        return NULL;
+
+    wr_node *node = wr_tree_find(&natives, (uintptr_t)stream->native, stream->device->index);
+    return node != NULL ? WR_CONTAINER(node, wr_sequence, by_native) : NULL;
+}
+
+wr_sequence *wr_sequence_attach(const wr_stream *stream, const wr_label *label)
+{
+    device_order *device = &devices[label->device];
+    wr_sequence *sequence = sequence_to_share(stream);
+
+    if (sequence != NULL) {
+        sequence->streams++;
+        return sequence;
+    }
+    sequence = sequence_new();
+    if (sequence == NULL || !assign_number(sequence)) {
+        free(sequence);
+        return NULL;
+    }
+    sequence->label = *label;
+    sequence->order = stream->order;
+    sequence->streams = 1;
+    sequence->by_native = (wr_node){.start = (uintptr_t)stream->native,
+                                    .end = (uintptr_t)stream->native + 1,
+                                    .rank = label->device};
+    wr_tree_insert(&natives, &sequence->by_native);
+    if (sequence->order == WR_ORDER_NULL)
+        device->null_sequence = sequence;
+    for (size_t i = 0; i < WR_COUNT(device->fronts); i++)
+        if (device->fronts[i].unswept.next == NULL)
+            wr_list_init(&device->fronts[i].unswept);
+    return sequence;
+}
+
+/* The sequence's clock with its own steps in it; the sequence keeps the reference. */
+static wr_clock *own_clock(wr_sequence *sequence)
+{
+    if (sequence->latest > sequence->known)
+        wr_clock_advance(&sequence->clock, sequence->number, sequence->latest);
+    return sequence->clock;
+}
+
+static void sweep_sequence(wr_sequence *sequence, int which)
+{
+    if (wr_list_empty(&sequence->in_unswept[which]))
+        return;
+    wr_list_remove(&sequence->in_unswept[which]);
+    if (sequence->latest > sequence->known)
+        wr_clock_join(&devices[sequence->label.device].fronts[which].clock, own_clock(sequence));
+}
+
+static wr_clock *sweep(int device, int which)
+{
+    front *swept = &devices[device].fronts[which];
+
+    while (swept->unswept.next != NULL && !wr_list_empty(&swept->unswept))
+        sweep_sequence(WR_CONTAINER(swept->unswept.next - which, wr_sequence, in_unswept), which);
+    return swept->clock;
+}
+
+void wr_sequence_detach(wr_sequence *sequence)
+{
+    device_order *device = &devices[sequence->label.device];
+
+    if (--sequence->streams != 0)
+        return;
+    /* The program may not know that its work is done, so waits for the device must cover it. */
+    sweep_sequence(sequence, ALL_STREAMS);
+    sweep_sequence(sequence, BLOCKING_STREAMS);
+    wr_tree_remove(&natives, &sequence->by_native);
+    if (device->null_sequence == sequence)
+        device->null_sequence = NULL;
+    wr_clock_release(sequence->clock);
+    sequence->clock = NULL;
+    sequence_release(sequence);
+}
+
+void wr_sequence_set_name(wr_sequence *sequence, const char *name)
+{
+    free(sequence->name);
+    sequence->name = name != NULL && name[0] != '\0' ? wr_name_copy(name) : NULL;
+}
+
+wr_clock *wr_sequence_clock(wr_sequence *sequence)
+{
+    wr_clock *clock = wr_clock_retain(own_clock(sequence));
+
+    if (sequence->order == WR_ORDER_NULL)
+        wr_clock_join(&clock, sweep(sequence->label.device, BLOCKING_STREAMS));
+    return clock;
+}
+
+wr_clock *wr_device_clock(int device)
+{
+    return wr_clock_retain(sweep(device, ALL_STREAMS));
+}
+
+static void list_unswept(wr_sequence *sequence, int which)
+{
+    if (wr_list_empty(&sequence->in_unswept[which]))
+        wr_list_append(&devices[sequence->label.device].fronts[which].unswept,
+                       &sequence->in_unswept[which]);
+}
+
+void wr_sequence_advance(wr_sequence *sequence)
+{
+    wr_sequence *null_sequence = devices[sequence->label.device].null_sequence;
+
+    if (sequence->order == WR_ORDER_NULL) {
+        wr_clock_join(&sequence->clock, sweep(sequence->label.device, BLOCKING_STREAMS));
+    } else if (sequence->order == WR_ORDER_BLOCKING) {
+        if (null_sequence != NULL && sequence->null_joined != null_sequence->latest) {
+            sequence->null_joined = null_sequence->latest;
+            wr_clock_join(&sequence->clock, own_clock(null_sequence));
+        }
+        list_unswept(sequence, BLOCKING_STREAMS);
+    }
+    list_unswept(sequence, ALL_STREAMS);
+    sequence->latest = ++now;
+}
+
+void wr_sequence_wait(wr_sequence *sequence, wr_clock *clock)
+{
+    wr_clock_join(&sequence->clock, clock);
+}
+
+static void note_known(wr_step *step)
+{
+    step->known_from = now + 1;
+    wr_list_remove(&step->in_pending);
+    wr_list_append(&known_steps, &step->in_pending);
+}
+
+static void learn(uint32_t number, uint64_t time)
+{
+    wr_sequence *sequence = numbers[number].sequence;
+
+    if (sequence == NULL || time <= sequence->known)
+        return;
+    sequence->known = time;
+    WR_LIST_EACH (node, &sequence->pending) {
+        wr_step *step = WR_CONTAINER(node, wr_step, in_pending);
+
+        if (step->time > time)
+            break;
+        note_known(step);
+    }
+}
+
+void wr_host_learn(wr_clock *clock)
+{
+    wr_clock_absorb(clock, learn);
+}
+
+static wr_step *step_new(wr_sequence *sequence)
+{
+    wr_step *step = wr_spares_take(&spare_steps, sizeof(*step));
+
+    if (step == NULL)
+        return NULL;
+    *step = (wr_step){.sequence = sequence,
+                      .time = now,
+                      .known_from = UINT64_MAX,
+                      .clock = wr_clock_retain(sequence->clock),
+                      .call = wr_self.call,
+                      .site = wr_self.call_site,
+                      .references = 1};
+    sequence->references++;
+    wr_list_init(&step->in_pending);
+    wr_list_init(&step->records);
+    wr_list_append(&open_steps, &step->in_open);
+    return step;
+}
+
+wr_step *wr_step_on_sequence(wr_sequence *sequence)
+{
+    wr_sequence_advance(sequence);
+
+    wr_step *step = step_new(sequence);
+    if (step != NULL)
+        wr_list_append(&sequence->pending, &step->in_pending);
+    return step;
+}
+
+wr_step *wr_step_on_host(void)
+{
+    now++;
+
+    wr_step *step = step_new(&host);
+    if (step != NULL)
+        note_known(step);
+    return step;
+}
+
+wr_step *wr_step_lasting(void)
+{
+    /* A sequence of its own, since the host's later steps do not follow it. */
+    wr_sequence *sequence = sequence_new();
+
+    if (sequence == NULL)
+        return NULL;
+    sequence->is_host = true;
+    now++;
+
+    wr_step *step = step_new(sequence);
+    if (step == NULL) {
+        free(sequence);
+        return NULL;
+    }
+    sequence->references--;
+    step->lasting = true;
+    return step;
+}
+
+void wr_step_end_lasting(wr_step *step)
+{
+    note_known(step);
+}
+
+void wr_step_close(wr_step *step)
+{
+    wr_list_remove(&step->in_open);
+}
+
+void wr_step_release(wr_step *step)
+{
+    if (step == NULL || --step->references != 0)
+        return;
+    wr_list_remove(&step->in_pending);
+    wr_clock_release(step->clock);
+    sequence_release(step->sequence);
+    free(step->kernel);
+    wr_spares_give(&spare_steps, step);
+}
+
+uint64_t wr_oldest_open_time(void)
+{
+    if (wr_list_empty(&open_steps))
+        return UINT64_MAX;
+    return WR_CONTAINER(open_steps.next, wr_step, in_open)->time;
+}
+
+uint64_t wr_operation_count(void)
+{
+    return now;
+}
+
+wr_step *wr_step_next_expired(void)
+{
+    if (wr_list_empty(&known_steps))
+        return NULL;
+
+    wr_step *step = WR_CONTAINER(known_steps.next, wr_step, in_pending);
+    if (step->known_from > wr_oldest_open_time())
+        return NULL;
+    wr_list_remove(&step->in_pending);
+    wr_clock_release(step->clock);
+    step->clock = NULL;
+    return wr_step_retain(step);
+}
+
+void wr_order_finish(void)
+{
+    for (uint32_t number = 1; number <= numbers_used; number++)
+        learn(number, now);
+}
+
+void wr_order_reset(void)
+{
+    for (size_t i = 0; i < WR_COUNT(devices); i++) {
+        wr_clock_release(devices[i].fronts[ALL_STREAMS].clock);
+        wr_clock_release(devices[i].fronts[BLOCKING_STREAMS].clock);
+    }
+    memset(devices, 0, sizeof(devices));
+    wr_spares_clear(&spare_steps);
+    free(numbers);
+    numbers = NULL;
+    numbers_used = 0;
+    numbers_capacity = 0;
+    first_free_number = 0;
+}

@@ -1,0 +1,99 @@
+/* Happens-before: the order that the program asked for, whatever the timing.
+ *
+ * Each operation is a step on a sequence, at a time that counts the program's calls. A step is
+ * before a later one if they share a sequence, if the later one's clock covers it, or if the host
+ * knew by then that it was done. All of this is under the checker's lock. */
+#ifndef WR_CHECK_ORDER_H
+#define WR_CHECK_ORDER_H
+
+#include "common/check/clock.h"
+#include "common/check/tree.h"
+#include "common/watched.h"
+
+/* A native stream with all its wrappers, or the host. */
+typedef struct wr_sequence {
+    bool is_host;
+    wr_label label;
+    char *name; /* NULL unless the program gave one */
+
+    uint32_t number;
+    size_t references, streams;
+    wr_order order;
+    wr_clock *clock;
+    uint64_t latest, known; /* of its last step, and of the last that the host knows to be done */
+    uint64_t null_joined;   /* the null stream's `latest` that `clock` covers */
+    wr_list pending;        /* steps that the host does not know to be done, oldest first */
+    wr_list in_unswept[2];
+    wr_node by_native;
+} wr_sequence;
+
+typedef struct wr_step {
+    wr_sequence *sequence;
+    uint64_t time;
+    uint64_t known_from; /* the host knows it to be done for steps from this time on */
+    wr_clock *clock;
+    const char *call;
+    void *site;
+    char *kernel;  /* its name, for a launch */
+    bool declared; /* by a weir_check_* call */
+    bool lasting;
+
+    size_t references;
+    wr_list in_pending; /* of its sequence, and later among the steps that wait to expire */
+    wr_list in_open;
+    wr_list records; /* the history's */
+} wr_step;
+
+/* NULL if there is no memory. */
+wr_sequence *wr_sequence_attach(const wr_stream *stream, const wr_label *label);
+void wr_sequence_detach(wr_sequence *sequence);
+void wr_sequence_set_name(wr_sequence *sequence, const char *name);
+
+/* New references to all that a wait for the stream, or for the device, covers. */
+wr_clock *wr_sequence_clock(wr_sequence *sequence);
+wr_clock *wr_device_clock(int device);
+/* Orders the sequence's latest step, and those after it, behind `clock`. */
+void wr_sequence_wait(wr_sequence *sequence, wr_clock *clock);
+void wr_host_learn(wr_clock *clock);
+
+/* Puts work on the sequence that touches nothing, such as a record. */
+void wr_sequence_advance(wr_sequence *sequence);
+
+/* These make a step for the public call in progress, or return NULL if there is no memory. It is
+ * open until its accesses are in the history, which keeps whatever an open step may conflict with.
+ * The caller holds one reference. */
+wr_step *wr_step_on_sequence(wr_sequence *sequence);
+wr_step *wr_step_on_host(void);
+/* A step of the host's that goes on until wr_step_end_lasting. */
+wr_step *wr_step_lasting(void);
+void wr_step_end_lasting(wr_step *step);
+
+void wr_step_close(wr_step *step);
+void wr_step_release(wr_step *step);
+
+static inline wr_step *wr_step_retain(wr_step *step)
+{
+    step->references++;
+    return step;
+}
+
+/* For a `first` whose time is the earlier. */
+static inline bool wr_step_is_before(const wr_step *first, const wr_step *second)
+{
+    return first->sequence == second->sequence || first->known_from <= second->time ||
+           wr_clock_get(second->clock, first->sequence->number) >= first->time;
+}
+
+/* The time of the oldest open step, or UINT64_MAX. */
+uint64_t wr_oldest_open_time(void);
+uint64_t wr_operation_count(void); /* in this process */
+
+/* A reference to a step that is before every open and future step; each comes once. NULL if there
+ * is none. */
+wr_step *wr_step_next_expired(void);
+
+/* At shutdown: the host learns that everything is done. Then, once all is released, the reset. */
+void wr_order_finish(void);
+void wr_order_reset(void);
+
+#endif

@@ -1,0 +1,37 @@
+/* What the checker's entry points share. */
+#ifndef WR_CHECK_PRIVATE_H
+#define WR_CHECK_PRIVATE_H
+
+#include "common/check/checker.h"
+#include "common/check/finding.h"
+#include "common/check/history.h"
+#include "common/check/lock.h"
+
+/* NULL if the stream has ended, or the checker ran out of memory when it began. */
+static inline wr_sequence *wr_sequence_of(const wr_watched_stream *watched)
+{
+    return watched != NULL ? watched->sequence : NULL;
+}
+
+/* Closes a step and drops its maker's reference; takes NULL. */
+static inline void wr_step_done(wr_step *step)
+{
+    if (step != NULL)
+        wr_step_close(step);
+    wr_step_release(step);
+}
+
+/* Each handles one kind of operation, and takes the lock. */
+weir_status wr_check_copy(const wr_work *work, wr_pass_on *run);
+weir_status wr_check_launch(const wr_work *work, wr_pass_on *run);
+weir_status wr_check_alloc_async(const wr_work *work, wr_pass_on *run);
+weir_status wr_check_free_async(const wr_work *work, wr_pass_on *run);
+
+/* Under the lock, for bytes that are in no live allocation: reports them, and returns true, if they
+ * are a pool's or were freed and are now inaccessible. `sequence` is NULL for the host. */
+bool wr_judge_stray(wr_sequence *sequence, wr_deed deed, size_t item, wr_span bytes, bool in_pool);
+
+/* Under the lock, at shutdown. */
+void wr_declared_reset(void);
+
+#endif
