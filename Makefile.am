@@ -103,9 +103,11 @@ tidy_flags = -DTEST_SRCDIR='"."' -DTEST_BUILDDIR='"."'
 include include/Makefile.mk
 include src/Makefile.mk
 include src/common/copy/Makefile.mk
-include src/common/kernel/Makefile.mk
+include src/common/module/Makefile.mk
 include src/common/watch/Makefile.mk
+include src/device_library/Makefile.mk
 include src/host/kernel/Makefile.mk
+include src/toolchain/Makefile.mk
 include tests/Makefile.mk
 include tests/doubles/Makefile.mk
 include bench/Makefile.mk

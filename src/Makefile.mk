@@ -1,13 +1,19 @@
 libweir_core_la_SOURCES += \
 	src/backends.c \
 	src/common/backend.h \
+	src/common/kernel_ops.h \
 	src/common/observer.h \
 	src/common/parts.c \
 	src/common/watch.h \
+	src/common/base/bytes.h \
+	src/common/base/digest.c \
+	src/common/base/digest.h \
 	src/common/base/env.c \
 	src/common/base/env.h \
 	src/common/base/error.c \
 	src/common/base/error.h \
+	src/common/base/file.c \
+	src/common/base/file.h \
 	src/common/base/handle.c \
 	src/common/base/handle.h \
 	src/common/base/list.h \
@@ -77,7 +83,8 @@ libweir_core_la_SOURCES += \
 	src/cuda/device.c \
 	src/cuda/driver.c \
 	src/cuda/driver.h \
-	src/cuda/memory.c
+	src/cuda/memory.c \
+	src/cuda/module.c
 endif
 
 if WEIR_WITH_HIP
@@ -86,11 +93,12 @@ libweir_core_la_SOURCES += \
 	src/hip/calls.h \
 	src/hip/device.c \
 	src/hip/memory.c \
+	src/hip/module.c \
 	src/hip/platform.h \
 	src/hip/runtime.c \
 	src/hip/runtime.h
 if WEIR_HIP_NVIDIA
-libweir_core_la_SOURCES += src/hip/platform_nvidia.c
+libweir_core_la_SOURCES += src/hip/nvidia.c src/hip/platform_nvidia.c
 else
 libweir_core_la_SOURCES += src/hip/platform_amd.c
 endif

@@ -1,6 +1,6 @@
 #include "weir-cc.h"
 
-#include "common/kernel/bytes.h"
+#include "common/base/bytes.h"
 
 #include <stdlib.h>
 

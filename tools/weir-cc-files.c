@@ -1,7 +1,7 @@
 #include "weir-cc.h"
 
-#include "common/kernel/bounds.h"
-#include "common/kernel/bytes.h"
+#include "common/base/bytes.h"
+#include "toolchain/bounds.h"
 
 #include <errno.h>
 #include <fcntl.h>

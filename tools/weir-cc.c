@@ -1,10 +1,10 @@
 #include "weir-cc.h"
 
 #include "common/backend.h"
-#include "common/kernel/archive.h"
-#include "common/kernel/bounds.h"
-#include "common/kernel/bytes.h"
-#include "common/kernel/job.h"
+#include "common/base/bytes.h"
+#include "toolchain/archive.h"
+#include "toolchain/bounds.h"
+#include "toolchain/job.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -4,8 +4,8 @@
 #define WEIR_CC_H
 
 #include "common/base/error.h"
-#include "common/kernel/file.h"
-#include "common/kernel/includes.h"
+#include "common/base/file.h"
+#include "toolchain/includes.h"
 
 /* The strings are those of argv. Each list ends with NULL. */
 typedef struct cc_command {

@@ -92,7 +92,7 @@ typedef struct wr_backend {
     weir_status (*memset2d)(int device, void *dst, size_t pitch, unsigned char value, size_t width,
                             size_t height, void *stream);
 
-    const struct wr_kernel_ops *kernels; /* common/kernel/ops.h */
+    const struct wr_kernel_ops *kernels; /* common/kernel_ops.h */
 } wr_backend;
 
 /* The backends built; ends with NULL. */

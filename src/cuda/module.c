@@ -2,7 +2,7 @@
 #include "cuda/driver.h"
 
 #include "common/base/error.h"
-#include "cuda/toolchain.h"
+#include "toolchain/nvidia/nvidia.h"
 
 static wr_cuda_jit driver_jit(void)
 {

@@ -3,10 +3,10 @@
 #include "hip/runtime.h"
 
 #include "common/base/error.h"
-#include "hip/toolchain.h"
+#include "toolchain/amd/amd.h"
 
 #ifdef WEIR_HIP_NVIDIA
-#include "cuda/toolchain.h"
+#include "toolchain/nvidia/nvidia.h"
 
 static weir_status load(int device, const void *image, size_t size, void **module)
 {

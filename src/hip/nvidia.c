@@ -1,10 +1,10 @@
 /* Code on HIP's NVIDIA platform. HIP has no compiler, linker or shared-memory opt-in for modules
  * there, so these go to NVRTC and the CUDA driver, which that platform links. */
-#include "hip/toolchain.h"
+#include "toolchain/amd/amd.h"
 
 #include "common/base/error.h"
-#include "cuda/toolchain.h"
 #include "hip/runtime.h"
+#include "toolchain/nvidia/nvidia.h"
 
 static weir_status fail_driver(CUresult result, const char *function)
 {

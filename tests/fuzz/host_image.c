@@ -1,6 +1,6 @@
 /* No image is read outside its bytes. The input serves as a whole image, and then as the code and
  * the table of one whose checksum is right. */
-#include "host/kernel/image.h"
+#include "toolchain/host/image.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Any text is rewritten or refused with a message, and rewriting loses no line. */
 #include "common/base/error.h"
-#include "host/kernel/compile/rewrite.h"
+#include "toolchain/host/rewrite.h"
 
 #include <stdlib.h>
 #include <string.h>

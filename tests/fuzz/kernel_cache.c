@@ -1,7 +1,7 @@
 /* Any bytes as the cache's entry for a key of zeros: a miss, or code that lies within them. */
-#include "common/kernel/bytes.h"
-#include "common/kernel/cache.h"
-#include "common/kernel/file.h"
+#include "common/base/bytes.h"
+#include "common/base/file.h"
+#include "toolchain/cache.h"
 
 #include <stdlib.h>
 

@@ -1,10 +1,10 @@
 /* Any bytes as an image, for each backend built: they are refused, or the code lies within them. */
-#include "common/kernel/archive.h"
-#include "common/kernel/bytes.h"
-#include "common/kernel/digest.h"
-#include "common/kernel/elf_check.h"
-#include "common/kernel/file.h"
-#include "common/kernel/image.h"
+#include "common/base/bytes.h"
+#include "common/base/digest.h"
+#include "common/base/file.h"
+#include "toolchain/archive.h"
+#include "toolchain/elf_check.h"
+#include "toolchain/image.h"
 
 #include <stdlib.h>
 

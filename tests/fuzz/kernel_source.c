@@ -1,8 +1,8 @@
 /* Options, one a line, then a form feed and a source: through the option parser and the search for
  * include directives. No file is opened. */
-#include "common/kernel/directives.h"
-#include "common/kernel/file.h"
-#include "common/kernel/job.h"
+#include "common/base/file.h"
+#include "toolchain/directives.h"
+#include "toolchain/job.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Fibers keep their stacks apart. */
 #include "tests/support/harness.h"
 
-#include "host/kernel/run/fiber.h"
+#include "host/kernel/fiber.h"
 
 enum { FIBERS = 5, DEPTH = 40 };
 

@@ -1,8 +1,8 @@
 /* The host backend's images: what is refused before the loader sees it, and linking. */
 #include "tests/support/harness.h"
 
-#include "host/kernel/image.h"
 #include "host/kernel/kernels.h"
+#include "toolchain/host/image.h"
 
 static wr_bytes compile(const char *source, bool relocatable)
 {

@@ -1,8 +1,8 @@
 /* What an observer is told, byte for byte. */
 #include "tests/support/harness.h"
 
+#include "host/kernel/access_map.h"
 #include "host/kernel/kernels.h"
-#include "host/kernel/run/footprint.h"
 
 #include <stdatomic.h>
 

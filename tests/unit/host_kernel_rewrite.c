@@ -2,7 +2,7 @@
 #include "tests/support/harness.h"
 
 #include "common/base/error.h"
-#include "host/kernel/compile/rewrite.h"
+#include "toolchain/host/rewrite.h"
 
 /* The output without its blanks, or NULL if the text is refused. */
 static const char *rewritten(const char *text)

@@ -1,10 +1,10 @@
 /* The digest and the image format, which must never change for a version that has been released. */
 #include "tests/suite/kernel_support.h"
 
-#include "common/kernel/archive.h"
-#include "common/kernel/bytes.h"
-#include "common/kernel/digest.h"
-#include "common/kernel/image.h"
+#include "common/base/bytes.h"
+#include "common/base/digest.h"
+#include "toolchain/archive.h"
+#include "toolchain/image.h"
 
 TEST(kernel_archive, the_digest_is_blake2b_256, NEEDS_NOTHING)
 {

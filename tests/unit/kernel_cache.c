@@ -2,10 +2,10 @@
 #include "tests/suite/kernel_support.h"
 
 #include "common/base/error.h"
-#include "common/kernel/cache.h"
-#include "common/kernel/file.h"
-#include "common/kernel/job.h"
-#include "common/kernel/store.h"
+#include "common/base/file.h"
+#include "toolchain/cache.h"
+#include "toolchain/job.h"
+#include "toolchain/store.h"
 
 #include <fcntl.h>
 #include <glob.h>

@@ -2,18 +2,18 @@
 #include "tests/suite/kernel_support.h"
 
 #include "common/backend.h"
-#include "common/kernel/archive.h"
-#include "common/kernel/bounds.h"
-#include "common/kernel/bytes.h"
-#include "common/kernel/elf_check.h"
-#include "common/kernel/image.h"
-#include "common/kernel/job.h"
+#include "common/base/bytes.h"
+#include "toolchain/archive.h"
+#include "toolchain/bounds.h"
+#include "toolchain/elf_check.h"
+#include "toolchain/image.h"
+#include "toolchain/job.h"
 
 #include <stdio.h>
 
 #if defined(WEIR_WITH_HIP) && !defined(WEIR_HIP_NVIDIA)
 #define WITH_AMD
-#include "hip/toolchain.h"
+#include "toolchain/amd/amd.h"
 #endif
 
 static const char *const amd_archs[] = {"gfx90a", "gfx1030", NULL};

@@ -3,7 +3,7 @@
 #define WR_COPY_COPIER_H
 
 #include "common/copy/plan.h"
-#include "common/kernel/program.h"
+#include "common/module/program.h"
 
 typedef enum wr_builtin {
     WR_BUILTIN_BOX,

@@ -5,7 +5,7 @@
 #define WR_STREAM_OP_H
 
 #include "common/base/error.h"
-#include "common/kernel/ops.h"
+#include "common/kernel_ops.h"
 #include "common/memory/extent.h"
 #include "common/stream/event.h"
 #include "common/stream/progress.h"

@@ -2,16 +2,16 @@
 
 #include "common/base/error.h"
 #include "host/device_limits.h"
-#include "host/kernel/compile/build.h"
-#include "host/kernel/compile/compiler.h"
-#include "host/kernel/image.h"
+#include "host/kernel/crew.h"
+#include "host/kernel/grid.h"
+#include "host/kernel/heap.h"
+#include "host/kernel/launch.h"
 #include "host/kernel/module.h"
-#include "host/kernel/run/crew.h"
-#include "host/kernel/run/grid.h"
-#include "host/kernel/run/heap.h"
-#include "host/kernel/run/launch.h"
-#include "host/kernel/run/runner.h"
-#include "host/kernel/run/services.h"
+#include "host/kernel/runner.h"
+#include "host/kernel/services.h"
+#include "toolchain/host/build.h"
+#include "toolchain/host/compiler.h"
+#include "toolchain/host/image.h"
 
 /* The least that current GPUs allow. */
 enum { MAX_UNIT_BLOCKS = 16 };

@@ -2,7 +2,7 @@
 #ifndef WR_HOST_KERNEL_KERNELS_H
 #define WR_HOST_KERNEL_KERNELS_H
 
-#include "common/kernel/ops.h"
+#include "common/kernel_ops.h"
 
 extern const wr_kernel_ops wr_host_kernels;
 

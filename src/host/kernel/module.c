@@ -1,8 +1,8 @@
 #include "host/kernel/module.h"
 
+#include "common/base/bytes.h"
 #include "common/base/error.h"
-#include "common/kernel/bytes.h"
-#include "host/kernel/scratch.h"
+#include "toolchain/host/scratch.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
 #ifndef WR_HOST_KERNEL_MODULE_H
 #define WR_HOST_KERNEL_MODULE_H
 
-#include "host/kernel/abi.h"
-#include "host/kernel/image.h"
+#include "device_library/host/abi.h"
+#include "toolchain/host/image.h"
 
 #include <stdatomic.h>
 

@@ -1,0 +1,177 @@
+#include "common/module/kernel.h"
+
+#include "common/module/symbol.h"
+#include "common/runtime/call.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Static and dynamic shared memory that every GPU gives a block without being asked. */
+#define UNASKED_SHARED_BYTES (48 * WR_KIB)
+
+wr_handles wr_kernel_handles = {.type = WR_HANDLE_KERNEL, .object_size = sizeof(wr_kernel)};
+
+static size_t left_of(size_t total, size_t used)
+{
+    return total > used ? total - used : 0;
+}
+
+static weir_status describe(const wr_program *program, const char *name, wr_kernel *kernel)
+{
+    const wr_kernel_ops *ops = wr_active->kernels;
+    const wr_device *device = program->device;
+    char *symbol;
+
+    WR_TRY(wr_symbol_find(program, name, &symbol, &kernel->function));
+    kernel->needs_args = ops->has_parameters != NULL &&
+                         ops->has_parameters(program->image.data, program->image.size, symbol);
+    free(symbol);
+    for (int attr = 0; attr < WR_KERNEL_ATTRS; attr++)
+        WR_TRY(ops->function_attr(device->index, kernel->function, (weir_kernel_attr)attr,
+                                  &kernel->attrs[attr]));
+
+    int64_t *threads = &kernel->attrs[WEIR_KERNEL_MAX_BLOCK_THREADS];
+    if (*threads > device->attrs[WEIR_DEVICE_MAX_BLOCK_THREADS])
+        *threads = device->attrs[WEIR_DEVICE_MAX_BLOCK_THREADS];
+
+    size_t fixed = (size_t)kernel->attrs[WEIR_KERNEL_STATIC_SHARED_BYTES];
+    kernel->device = program->device;
+    kernel->max_dynamic_shared =
+        left_of((size_t)device->attrs[WEIR_DEVICE_MAX_SHARED_BYTES], fixed);
+    atomic_store(&kernel->ready_shared,
+                 ops->allow_shared != NULL ? left_of(UNASKED_SHARED_BYTES, fixed) : SIZE_MAX);
+    kernel->name = strdup(name);
+    return kernel->name != NULL ? WEIR_OK : wr_fail_memory("a kernel's name");
+}
+
+weir_status wr_kernel_create(const wr_program *program, const char *name, wr_kernel **kernel)
+{
+    void *object;
+
+    WR_TRY(wr_handles_take(&wr_kernel_handles, &object));
+    wr_kernel *made = object;
+    weir_status status = describe(program, name, made);
+    if (status != WEIR_OK) {
+        wr_handles_recycle(&wr_kernel_handles, &made->slot);
+        return status;
+    }
+    wr_handles_publish(&wr_kernel_handles, &made->slot);
+    *kernel = made;
+    return WEIR_OK;
+}
+
+weir_kernel wr_kernel_handle(wr_kernel *kernel)
+{
+    return (weir_kernel)atomic_load(&kernel->slot.handle);
+}
+
+void wr_kernel_destroy(wr_kernel *kernel)
+{
+    wr_handles_revoke(&kernel->slot, wr_kernel_handle(kernel));
+    free(kernel->name);
+    wr_handles_recycle(&wr_kernel_handles, &kernel->slot);
+}
+
+/* It always asks for the most, so threads that race here cannot lower one another's opt-in. */
+weir_status wr_kernel_opt_in(wr_kernel *kernel)
+{
+    WR_TRY(wr_active->kernels->allow_shared(kernel->device->index, kernel->function,
+                                            kernel->max_dynamic_shared));
+    atomic_store_explicit(&kernel->ready_shared, kernel->max_dynamic_shared, memory_order_release);
+    return WEIR_OK;
+}
+
+static weir_status get_attr(weir_kernel handle, weir_kernel_attr attr, int64_t *value)
+{
+    wr_kernel *kernel;
+
+    WR_TRY(wr_kernel_find(handle, &kernel));
+    WR_REQUIRE(value);
+    if ((unsigned)attr >= WR_KERNEL_ATTRS)
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "%d is not a weir_kernel_attr", (int)attr);
+    *value = kernel->attrs[attr];
+    return WEIR_OK;
+}
+
+weir_status weir_kernel_get_attr(weir_kernel kernel, weir_kernel_attr attr, int64_t *value)
+{
+    WR_RETURN(get_attr(kernel, attr, value), "%p, %d", (void *)kernel, (int)attr);
+}
+
+/* A block that could not be launched gives 0; the vendors differ on that. */
+static weir_status blocks_that_fit(wr_kernel *kernel, unsigned threads, size_t shared_bytes,
+                                   int *blocks)
+{
+    *blocks = 0;
+    if (threads > kernel->attrs[WEIR_KERNEL_MAX_BLOCK_THREADS] ||
+        shared_bytes > kernel->max_dynamic_shared)
+        return WEIR_OK;
+    WR_TRY(wr_kernel_allow_shared(kernel, shared_bytes));
+    return wr_active->kernels->occupancy(kernel->device->index, kernel->function, threads,
+                                         shared_bytes, blocks);
+}
+
+static weir_status occupancy(weir_kernel handle, unsigned block_threads, size_t shared_bytes,
+                             int *blocks_per_unit)
+{
+    wr_kernel *kernel;
+    int blocks;
+
+    WR_TRY(wr_kernel_find(handle, &kernel));
+    WR_REQUIRE(blocks_per_unit);
+    if (block_threads == 0)
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "`block_threads` is 0");
+    WR_TRY(blocks_that_fit(kernel, block_threads, shared_bytes, &blocks));
+    *blocks_per_unit = blocks;
+    return WEIR_OK;
+}
+
+weir_status weir_kernel_occupancy(weir_kernel kernel, unsigned block_threads, size_t shared_bytes,
+                                  int *blocks_per_unit)
+{
+    WR_RETURN(occupancy(kernel, block_threads, shared_bytes, blocks_per_unit), "%p, %u, %zu",
+              (void *)kernel, block_threads, shared_bytes);
+}
+
+static weir_status suggest_block(weir_kernel handle, size_t shared_bytes_per_thread,
+                                 unsigned *block_threads, unsigned *blocks)
+{
+    unsigned best_threads = 0, best_blocks = 0;
+    wr_kernel *kernel;
+
+    WR_TRY(wr_kernel_find(handle, &kernel));
+    WR_REQUIRE(block_threads);
+    WR_REQUIRE(blocks);
+
+    size_t warp = (size_t)kernel->device->attrs[WEIR_DEVICE_WARP_SIZE];
+    size_t most = (size_t)kernel->attrs[WEIR_KERNEL_MAX_BLOCK_THREADS];
+    if (shared_bytes_per_thread > 0)
+        most = wr_min(most, kernel->max_dynamic_shared / shared_bytes_per_thread);
+
+    /* Whole warps where one fits, and the larger of two blocks that do equally well. */
+    size_t step = wr_min(warp, most);
+    for (size_t threads = step; threads > 0 && threads <= most; threads += step) {
+        int fit;
+
+        WR_TRY(blocks_that_fit(kernel, (unsigned)threads, threads * shared_bytes_per_thread, &fit));
+        if (fit > 0 && threads * (size_t)fit >= (size_t)best_threads * best_blocks) {
+            best_threads = (unsigned)threads;
+            best_blocks = (unsigned)fit;
+        }
+    }
+    if (best_threads == 0)
+        return wr_fail(WEIR_ERR_LAUNCH_RESOURCES,
+                       "no block of %s fits with %zu bytes of shared memory for each thread; a "
+                       "block can have %zu",
+                       kernel->name, shared_bytes_per_thread, kernel->max_dynamic_shared);
+    *block_threads = best_threads;
+    *blocks = best_blocks * (unsigned)kernel->device->attrs[WEIR_DEVICE_COMPUTE_UNITS];
+    return WEIR_OK;
+}
+
+weir_status weir_kernel_suggest_block(weir_kernel kernel, size_t shared_bytes_per_thread,
+                                      unsigned *block_threads, unsigned *blocks)
+{
+    WR_RETURN(suggest_block(kernel, shared_bytes_per_thread, block_threads, blocks), "%p, %zu",
+              (void *)kernel, shared_bytes_per_thread);
+}

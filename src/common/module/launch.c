@@ -1,0 +1,97 @@
+/* weir_launch. It takes no lock and no heap. */
+#include "common/module/kernel.h"
+#include "common/runtime/call.h"
+#include "common/stream/op.h"
+
+#include <inttypes.h>
+
+static inline weir_status check_axis(const wr_kernel *kernel, int axis, unsigned blocks,
+                                     unsigned threads)
+{
+    const int64_t *attrs = kernel->device->attrs;
+    int name = 'x' + axis;
+
+    if (WR_UNLIKELY(blocks == 0 || threads == 0))
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "%s: %s.%c is 0; an unused dimension is 1",
+                       kernel->name, blocks == 0 ? "grid" : "block", name);
+    if (WR_UNLIKELY(blocks > attrs[WEIR_DEVICE_MAX_GRID_X + axis]))
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "%s: grid.%c is %u, and the device allows %" PRId64,
+                       kernel->name, name, blocks, attrs[WEIR_DEVICE_MAX_GRID_X + axis]);
+    if (WR_UNLIKELY(threads > attrs[WEIR_DEVICE_MAX_BLOCK_X + axis]))
+        return wr_fail(WEIR_ERR_LAUNCH_RESOURCES,
+                       "%s: block.%c is %u, and the device allows %" PRId64, kernel->name, name,
+                       threads, attrs[WEIR_DEVICE_MAX_BLOCK_X + axis]);
+    if (WR_UNLIKELY((uint64_t)blocks * threads > UINT32_MAX) && wr_active->is_amd)
+        return wr_fail(WEIR_ERR_INVALID_VALUE,
+                       "%s: grid.%c * block.%c is %u * %u, and AMD GPUs need it below 2^32",
+                       kernel->name, name, name, blocks, threads);
+    return WEIR_OK;
+}
+
+static inline weir_status check_shape(const wr_kernel *kernel, const wr_launch *launch)
+{
+    weir_dim3 grid = launch->grid, block = launch->block;
+
+    WR_TRY(check_axis(kernel, 0, grid.x, block.x));
+    WR_TRY(check_axis(kernel, 1, grid.y, block.y));
+    WR_TRY(check_axis(kernel, 2, grid.z, block.z));
+
+    int64_t threads = (int64_t)block.x * block.y * block.z;
+    if (WR_UNLIKELY(threads > kernel->attrs[WEIR_KERNEL_MAX_BLOCK_THREADS]))
+        return wr_fail(WEIR_ERR_LAUNCH_RESOURCES,
+                       "%s: the block has %" PRId64 " threads, and the device, the kernel's "
+                       "registers and its launch bounds allow %" PRId64,
+                       kernel->name, threads, kernel->attrs[WEIR_KERNEL_MAX_BLOCK_THREADS]);
+    if (WR_UNLIKELY(launch->shared_bytes > kernel->max_dynamic_shared))
+        return wr_fail(WEIR_ERR_LAUNCH_RESOURCES,
+                       "%s: `shared_bytes` is %zu, and the device allows %zu beside the kernel's "
+                       "own %" PRId64,
+                       kernel->name, launch->shared_bytes, kernel->max_dynamic_shared,
+                       kernel->attrs[WEIR_KERNEL_STATIC_SHARED_BYTES]);
+    return WEIR_OK;
+}
+
+WR_INLINE weir_status run_launch(wr_op *op, wr_stream *stream)
+{
+    weir_status status =
+        wr_active->kernels->launch(stream->device->index, op->kernel.launch, stream->native);
+
+    if (WR_UNLIKELY(status != WEIR_OK) && status != WEIR_ERR_DEVICE_FAULT)
+        wr_error_prefix("%s", op->kernel.name);
+    return status;
+}
+
+WR_INLINE weir_status launch_kernel(weir_kernel handle, wr_launch *launch,
+                                    weir_stream stream_handle)
+{
+    wr_kernel *kernel;
+    wr_stream *stream;
+
+    WR_TRY(wr_kernel_find(handle, &kernel));
+    WR_TRY(wr_stream_find_for_work(stream_handle, &stream));
+    if (WR_UNLIKELY(stream->device != kernel->device))
+        return wr_fail(WEIR_ERR_INVALID_DEVICE,
+                       "%s is loaded on device %d, but the stream is on device %d", kernel->name,
+                       kernel->device->index, stream->device->index);
+    if (WR_UNLIKELY(launch->grid.x == 0))
+        return WEIR_OK;
+    WR_TRY(check_shape(kernel, launch));
+    if (WR_UNLIKELY(launch->args == NULL && kernel->needs_args))
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "%s has parameters, but `args` is NULL",
+                       kernel->name);
+    WR_TRY(wr_kernel_allow_shared(kernel, launch->shared_bytes));
+
+    launch->function = kernel->function;
+    wr_op op = {.kind = WR_OP_LAUNCH, .run = run_launch, .kernel = {kernel->name, launch}};
+    return wr_submit(stream, &op);
+}
+
+WR_HOT weir_status weir_launch(weir_kernel kernel, weir_dim3 grid, weir_dim3 block,
+                               size_t shared_bytes, void *const *args, weir_stream stream)
+{
+    wr_launch launch = {.grid = grid, .block = block, .shared_bytes = shared_bytes, .args = args};
+
+    WR_RETURN(launch_kernel(kernel, &launch, stream), "%p, {%u, %u, %u}, {%u, %u, %u}, %zu, %p, %p",
+              (void *)kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes,
+              (const void *)args, (void *)stream);
+}

@@ -1,0 +1,112 @@
+#include "common/module/program.h"
+
+#include "common/base/error.h"
+#include "common/base/file.h"
+#include "common/watch/checking.h"
+#include "toolchain/archive.h"
+#include "toolchain/bounds.h"
+#include "toolchain/cache.h"
+#include "toolchain/image.h"
+#include "toolchain/job.h"
+
+#include <stdlib.h>
+
+static const char *arch_of(const wr_device *device)
+{
+    return device->texts[WEIR_DEVICE_ARCH];
+}
+
+static bool launches_are_observed(void)
+{
+    return wr_active->kernels->observes && wr_checking();
+}
+
+static weir_status select_code(const wr_device *device, weir_image image, unsigned wanted,
+                               weir_image *code)
+{
+    if (launches_are_observed())
+        wanted |= WR_MEMBER_OBSERVED;
+    return wr_image_select(wr_active, arch_of(device), image, wanted, code);
+}
+
+weir_status wr_program_load(wr_device *device, const void *image, size_t size, wr_program *program)
+{
+    weir_image code;
+    wr_bytes copy;
+    void *native;
+
+    *program = (wr_program){0};
+    WR_TRY(select_code(device, (weir_image){image, size}, 0, &code));
+    WR_TRY(wr_bytes_copy(code.data, code.size, &copy));
+
+    weir_status status = wr_active->kernels->load(device->index, copy.data, copy.size, &native);
+    if (status != WEIR_OK) {
+        if (status == WEIR_ERR_INVALID_IMAGE)
+            wr_error_prefix("the image does not load on %s", arch_of(device));
+        free(copy.data);
+        return status;
+    }
+    *program = (wr_program){device, native, copy};
+    return WEIR_OK;
+}
+
+static weir_status load_and_free(wr_device *device, wr_bytes *image, wr_program *program)
+{
+    weir_status status = wr_program_load(device, image->data, image->size, program);
+
+    free(image->data);
+    return status;
+}
+
+weir_status wr_program_compile(wr_device *device, const char *source, const char *name,
+                               const char *const *options, wr_program *program)
+{
+    wr_compile_job job;
+    wr_bytes image;
+
+    *program = (wr_program){0};
+    WR_TRY(wr_job_make(source, name, options, &job));
+    job.arch = arch_of(device);
+    job.observed = launches_are_observed();
+
+    weir_status status = wr_cache_compile(wr_active, &job, &image);
+    wr_job_free(&job);
+    return status == WEIR_OK ? load_and_free(device, &image, program) : status;
+}
+
+weir_status wr_program_link(wr_device *device, const weir_image *images, size_t count,
+                            wr_program *program)
+{
+    weir_status status = WEIR_OK;
+    wr_bytes image;
+
+    *program = (wr_program){0};
+    WR_REQUIRE(images);
+    if (count == 0 || count > WR_MAX_LINK_IMAGES)
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "`count` is %zu, and must be from 1 to %d", count,
+                       WR_MAX_LINK_IMAGES);
+
+    weir_image *objects = calloc(count, sizeof(*objects));
+    if (objects == NULL)
+        return wr_fail_memory("the list of images");
+    for (size_t i = 0; i < count && status == WEIR_OK; i++) {
+        status = select_code(device, images[i], WR_MEMBER_RELOCATABLE, &objects[i]);
+        if (status != WEIR_OK)
+            wr_error_prefix("image %zu", i);
+    }
+    if (status == WEIR_OK)
+        status = wr_active->kernels->link(device->index, arch_of(device), objects, count, &image);
+    free(objects);
+    return status == WEIR_OK ? load_and_free(device, &image, program) : status;
+}
+
+weir_status wr_program_unload(wr_program *program)
+{
+    weir_status status = WEIR_OK;
+
+    if (program->device != NULL)
+        status = wr_active->kernels->unload(program->device->index, program->native);
+    free(program->image.data);
+    *program = (wr_program){0};
+    return status;
+}

@@ -1,0 +1,103 @@
+/* What NVRTC lacks of nvcc and of HIP. It follows device_library/gpu.cuh. */
+#if !defined(WEIR_ON_HIP) && !defined(WEIR_ON_CUDA)
+#define WEIR_ON_CUDA 1
+#endif
+
+/* libcu++ defines the limits again, in other words. */
+#pragma nv_diag_suppress 47
+
+#define INFINITY __INFINITY__
+#define NAN __NAN__
+#ifndef offsetof
+#define offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))
+#endif
+
+/* HIP's warp functions take no mask. NVIDIA dropped the ones of these names at sm_70. */
+#define __shfl(...) __shfl_sync(0xffffffffU, __VA_ARGS__)
+#define __shfl_up(...) __shfl_up_sync(0xffffffffU, __VA_ARGS__)
+#define __shfl_down(...) __shfl_down_sync(0xffffffffU, __VA_ARGS__)
+#define __shfl_xor(...) __shfl_xor_sync(0xffffffffU, __VA_ARGS__)
+
+/* These three macros only rename, since libcu++ has types of the same names. */
+#define __ballot weir_ballot
+#define __any weir_any
+#define __all weir_all
+
+static __device__ __forceinline__ unsigned __ballot(int predicate)
+{
+    return __ballot_sync(__activemask(), predicate);
+}
+
+static __device__ __forceinline__ int __any(int predicate)
+{
+    return __any_sync(__activemask(), predicate);
+}
+
+static __device__ __forceinline__ int __all(int predicate)
+{
+    return __all_sync(__activemask(), predicate);
+}
+
+static __device__ __forceinline__ unsigned __lane_id()
+{
+    unsigned lane;
+
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    return lane;
+}
+
+/* nvcc takes integers and mixed types as doubles, as in sqrt(n) and pow(1.0F, 2.0). NVRTC finds
+ * them ambiguous. Its own overloads still win where they match exactly. */
+namespace weir_maths
+{
+template <class T> struct number {
+};
+template <> struct number<float> {
+    typedef double real;
+};
+template <> struct number<double> {
+    typedef double real;
+};
+#define WEIR_WHOLE(T)                                                                              \
+    template <> struct number<T> {                                                                 \
+        typedef double real, whole;                                                                \
+    };
+#define WEIR_WHOLES(T) WEIR_WHOLE(signed T) WEIR_WHOLE(unsigned T)
+WEIR_WHOLES(char)
+WEIR_WHOLES(short)
+WEIR_WHOLES(int)
+WEIR_WHOLES(long)
+WEIR_WHOLES(long long)
+#undef WEIR_WHOLES
+#undef WEIR_WHOLE
+} // namespace weir_maths
+
+#define WEIR_UNARY(name)                                                                           \
+    template <class T> __device__ inline typename weir_maths::number<T>::whole name(T x)           \
+    {                                                                                              \
+        return name((double)x);                                                                    \
+    }                                                                                              \
+    namespace std                                                                                  \
+    {                                                                                              \
+    using ::name;                                                                                  \
+    }
+#define WEIR_BINARY(name)                                                                          \
+    template <class A, class B, class = typename weir_maths::number<A>::real>                      \
+    __device__ inline typename weir_maths::number<B>::real name(A a, B b)                          \
+    {                                                                                              \
+        return name((double)a, (double)b);                                                         \
+    }                                                                                              \
+    namespace std                                                                                  \
+    {                                                                                              \
+    using ::name;                                                                                  \
+    }
+// clang-format off
+WEIR_UNARY(sqrt) WEIR_UNARY(cbrt) WEIR_UNARY(exp) WEIR_UNARY(exp2) WEIR_UNARY(log) WEIR_UNARY(log2)
+WEIR_UNARY(log10) WEIR_UNARY(sin) WEIR_UNARY(cos) WEIR_UNARY(tan) WEIR_UNARY(asin) WEIR_UNARY(acos)
+WEIR_UNARY(atan) WEIR_UNARY(sinh) WEIR_UNARY(cosh) WEIR_UNARY(tanh) WEIR_UNARY(erf) WEIR_UNARY(erfc)
+WEIR_UNARY(lgamma) WEIR_UNARY(tgamma) WEIR_UNARY(fabs) WEIR_UNARY(floor) WEIR_UNARY(ceil)
+WEIR_UNARY(round) WEIR_BINARY(pow) WEIR_BINARY(atan2) WEIR_BINARY(hypot) WEIR_BINARY(fmod)
+WEIR_BINARY(fmin) WEIR_BINARY(fmax) WEIR_BINARY(copysign)
+// clang-format on
+#undef WEIR_UNARY
+#undef WEIR_BINARY

@@ -1,0 +1,9 @@
+/* Puts a kernel in a stream. */
+#ifndef WR_HOST_KERNEL_LAUNCH_H
+#define WR_HOST_KERNEL_LAUNCH_H
+
+#include "common/kernel_ops.h"
+
+weir_status wr_host_launch(int device, const wr_launch *launch, void *stream);
+
+#endif

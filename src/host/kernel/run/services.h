@@ -1,9 +1,0 @@
-/* The functions that a running kernel calls. */
-#ifndef WR_HOST_KERNEL_SERVICES_H
-#define WR_HOST_KERNEL_SERVICES_H
-
-#include "host/kernel/abi.h"
-
-wr_abi_services wr_host_services(void);
-
-#endif

@@ -1,0 +1,49 @@
+/* Runs a grid's blocks on one thread, one after another. A block's threads are a plain loop until
+ * one of them waits; only then do they become fibers. */
+#ifndef WR_HOST_KERNEL_RUNNER_H
+#define WR_HOST_KERNEL_RUNNER_H
+
+#include "common/base/thread.h"
+#include "host/kernel/fiber.h"
+#include "host/kernel/grid.h"
+#include "host/kernel/probe.h"
+#include "host/kernel/schedule.h"
+
+typedef struct wr_runner {
+    wr_fibers fibers;
+    wr_grid *grid;
+    wr_abi_place place;
+    uint64_t next_block, batch_end;
+
+    /* The rest of the block's state has meaning only while it is `scheduled`. */
+    bool scheduled;
+    bool exited;      /* the thread that has just stopped will not go on */
+    unsigned thread;  /* the one that runs */
+    unsigned started; /* threads from this one on have not */
+    wr_schedule schedule;
+    struct wr_waiter {
+        wr_fiber fiber;
+        unsigned index[3];
+    } waiters[WR_HOST_MAX_BLOCK_THREADS];
+
+    wr_probe probe;
+    struct wr_runner *next_idle;
+} wr_runner;
+
+/* Set while this thread runs blocks. */
+extern WR_THREAD_LOCAL wr_runner *wr_current_runner;
+
+/* Makes sure that one runner exists, so that running out of memory later only delays a kernel. */
+weir_status wr_runner_reserve(void);
+/* Runs blocks until none is left. Unless it `must`, it may do nothing instead. */
+void wr_runner_work(wr_grid *grid, bool must);
+void wr_runner_stop(void);
+
+/* For the running thread. Call this, note in the schedule what the thread waits for, and switch. */
+void wr_runner_will_wait(wr_runner *runner);
+/* Ends the running thread, from any depth. Does not return. */
+void wr_runner_end_thread(wr_runner *runner);
+/* Stops the launch, with the place of the running thread added to the reason. */
+void wr_runner_fault(wr_runner *runner, const char *format, ...) WR_PRINTF(2, 3);
+
+#endif

@@ -1,0 +1,168 @@
+#include "toolchain/host/build.h"
+
+#include "common/base/error.h"
+#include "toolchain/host/compiler.h"
+#include "toolchain/host/image.h"
+#include "toolchain/host/object.h"
+#include "toolchain/host/prelude.h"
+#include "toolchain/host/translate.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#define OBJECT "kernels.o"
+#define SUPPORT "support.cpp"
+#define TABLE "table"
+#define LIBRARY "module.so"
+
+#define FAILURE "the kernels do not link"
+
+/* The functions that prelude/support.hpp has its own versions of. */
+#define WRAPPED                                                                                    \
+    "-Wl,--wrap=printf,--wrap=malloc,--wrap=free,--wrap=clock,--wrap=abort,--wrap=__assert_fail"
+#define WRAPPED_IF_OBSERVED                                                                        \
+    "-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset,--wrap=sincos,--wrap=sincosf,--wrap=modf,"     \
+    "--wrap=modff,--wrap=frexp,--wrap=frexpf,--wrap=remquo,--wrap=remquof"
+
+static weir_status pack(const wr_scratch *scratch, const char *code_file, wr_bytes *image)
+{
+    wr_bytes code = {0}, table = {0};
+    wr_elf checked;
+    weir_status status = wr_scratch_read(scratch, code_file, &code);
+
+    if (status == WEIR_OK)
+        status = wr_scratch_read(scratch, TABLE, &table);
+    if (status == WEIR_OK)
+        status = wr_elf_open(code.data, code.size, &checked);
+    if (status == WEIR_OK)
+        status = wr_host_image_make(code, table, image);
+    free(code.data);
+    free(table.data);
+    return status;
+}
+
+static weir_status examine_object(const wr_scratch *scratch, bool *observed)
+{
+    wr_bytes bytes;
+    wr_elf object;
+
+    WR_TRY(wr_scratch_read(scratch, OBJECT, &bytes));
+    weir_status status = wr_elf_open(bytes.data, bytes.size, &object);
+    if (status != WEIR_OK)
+        status = wr_fail(WEIR_ERR_COMPILE,
+                         "the host's C++ compiler did not make an ELF object "
+                         "file for %s",
+                         wr_elf_processor());
+    if (status == WEIR_OK)
+        status = wr_object_write_table(&object, scratch, TABLE);
+    if (status == WEIR_OK)
+        status = wr_object_write_needs(&object, scratch, SUPPORT, observed);
+    free(bytes.data);
+    return status;
+}
+
+static weir_status make_module(const wr_scratch *scratch, wr_bytes *image)
+{
+    wr_scratch_path object = wr_scratch_at(scratch, OBJECT);
+    wr_scratch_path support = wr_scratch_at(scratch, SUPPORT);
+    wr_command command = {0};
+    bool observed = false;
+
+    WR_TRY(examine_object(scratch, &observed));
+    WR_TRY(wr_prelude_write_support(scratch, SUPPORT));
+    WR_COMMAND_ADD(&command, "-std=c++11", "-O2", "-w", "-pipe", "-fPIC", "-fno-exceptions",
+                   "-fno-stack-protector", "-ftls-model=local-dynamic", support.text, object.text);
+    /* -Bsymbolic keeps the module's names its own, whatever the program exports. */
+    WR_COMMAND_ADD(&command, "-shared",
+                   "-Wl,-Bsymbolic,-z,defs,-z,noexecstack,-z,relro,-z,separate-code", WRAPPED);
+    if (observed)
+        WR_COMMAND_ADD(&command, WRAPPED_IF_OBSERVED);
+    WR_COMMAND_ADD(&command, "-nodefaultlibs", "-lm", "-lc", "-lgcc");
+    WR_TRY(wr_host_compiler_run(scratch, &command, LIBRARY, FAILURE));
+    return pack(scratch, LIBRARY, image);
+}
+
+static weir_status report_warnings(const wr_compile_job *job, const wr_scratch *scratch)
+{
+    wr_bytes log;
+
+    if (job->warned == NULL)
+        return WEIR_OK;
+    WR_TRY(wr_scratch_read(scratch, WR_COMPILER_LOG, &log));
+    if (log.size != 0)
+        job->warned(job->context, log.data);
+    free(log.data);
+    return WEIR_OK;
+}
+
+static weir_status compile_in(const wr_scratch *scratch, const wr_compile_job *job, wr_bytes *image)
+{
+    WR_TRY(wr_translate(job, scratch, OBJECT));
+    WR_TRY(report_warnings(job, scratch));
+    if (!job->relocatable)
+        return make_module(scratch, image);
+    WR_TRY(wr_scratch_append(scratch, TABLE, "", 0));
+    return pack(scratch, OBJECT, image);
+}
+
+weir_status wr_host_compile(const wr_compile_job *job, wr_bytes *image)
+{
+    struct utsname system;
+    wr_scratch scratch;
+
+    if (job->arch != NULL && uname(&system) == 0 && strcmp(job->arch, system.machine) != 0)
+        return wr_fail(WEIR_ERR_INVALID_VALUE,
+                       "the host backend compiles for this processor, %s, and not for `%s`; a "
+                       "GPU's name looks like sm_90 or gfx90a",
+                       system.machine, job->arch);
+    WR_TRY(wr_scratch_open(&scratch));
+    weir_status status = compile_in(&scratch, job, image);
+    wr_scratch_close(&scratch);
+    return status;
+}
+
+static weir_status write_part(const wr_scratch *scratch, const weir_image *part, size_t index,
+                              wr_scratch_path *path)
+{
+    char name[WR_SCRATCH_NAME_BYTES];
+    wr_host_image opened;
+
+    WR_TRY(wr_host_image_open(part->data, part->size, &opened));
+    if (!opened.relocatable)
+        return wr_fail(WEIR_ERR_INVALID_IMAGE,
+                       "image %zu is not relocatable; build it with weir-cc -c", index);
+    (void)snprintf(name, sizeof(name), "image-%zu.o", index);
+    *path = wr_scratch_at(scratch, name);
+    return wr_scratch_append(scratch, name, opened.code.data, opened.code.size);
+}
+
+/* One object is made first, so that shared memory is counted across the images. */
+static weir_status join_parts(const wr_scratch *scratch, const weir_image *images, size_t count,
+                              wr_scratch_path *paths)
+{
+    wr_command command = {0};
+
+    for (size_t i = 0; i < count; i++)
+        WR_TRY(write_part(scratch, &images[i], i, &paths[i]));
+    WR_COMMAND_ADD(&command, "-r", "-nostdlib", "-no-pie");
+    for (size_t i = 0; i < count; i++)
+        WR_COMMAND_ADD(&command, paths[i].text);
+    return wr_host_compiler_run(scratch, &command, OBJECT, FAILURE);
+}
+
+weir_status wr_host_link(const weir_image *images, size_t count, wr_bytes *image)
+{
+    wr_scratch scratch;
+
+    WR_TRY(wr_scratch_open(&scratch));
+    wr_scratch_path *paths = calloc(count, sizeof(*paths));
+    weir_status status = paths != NULL ? join_parts(&scratch, images, count, paths)
+                                       : wr_fail_memory("the list of images");
+    free(paths);
+    if (status == WEIR_OK)
+        status = make_module(&scratch, image);
+    wr_scratch_close(&scratch);
+    return status;
+}

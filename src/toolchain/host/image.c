@@ -1,0 +1,84 @@
+#include "toolchain/host/image.h"
+
+#include "common/base/bytes.h"
+#include "common/base/digest.h"
+#include "common/base/error.h"
+
+#include <stdlib.h>
+
+#define MAGIC "WEIRHOST"
+
+enum { VERSION_AT = 8, TABLE_SIZE_AT = 12, CODE_SIZE_AT = 16, DIGEST_AT = 24 };
+
+weir_status wr_host_image_make(wr_bytes code, wr_bytes table, wr_bytes *image)
+{
+    size_t body_size = code.size + table.size;
+    unsigned char *data = malloc(WR_HOST_IMAGE_HEADER + body_size);
+
+    if (data == NULL)
+        return wr_fail_memory("the compiled image");
+    unsigned char *body = data + WR_HOST_IMAGE_HEADER;
+    memcpy(body, code.data, code.size);
+    if (table.size != 0)
+        memcpy(body + code.size, table.data, table.size);
+
+    wr_digest digest = wr_digest_of(body, body_size);
+    memcpy(data, MAGIC, sizeof(MAGIC));
+    wr_put_le(data, VERSION_AT, 4, WR_HOST_IMAGE_VERSION);
+    wr_put_le(data, TABLE_SIZE_AT, 4, table.size);
+    wr_put_le(data, CODE_SIZE_AT, 8, code.size);
+    memcpy(data + DIGEST_AT, &digest, sizeof(digest));
+    *image = (wr_bytes){data, WR_HOST_IMAGE_HEADER + body_size};
+    return WEIR_OK;
+}
+
+weir_status wr_host_image_open(const void *data, size_t size, wr_host_image *image)
+{
+    if (!wr_has_magic(data, size, MAGIC))
+        return wr_fail(WEIR_ERR_INVALID_IMAGE,
+                       "the image is not code for the host backend (%s); build one with "
+                       "weir-cc --backend=host",
+                       wr_elf_processor());
+    if (size < WR_HOST_IMAGE_HEADER)
+        return wr_fail(WEIR_ERR_INVALID_IMAGE, "the host image is cut off at %zu bytes", size);
+    unsigned version = (unsigned)wr_get_le(data, VERSION_AT, 4);
+    if (version != WR_HOST_IMAGE_VERSION)
+        return wr_fail(
+            WEIR_ERR_INVALID_IMAGE,
+            "the host image has format %u, but this weir reads format %d; build it again", version,
+            WR_HOST_IMAGE_VERSION);
+
+    const char *body = (const char *)data + WR_HOST_IMAGE_HEADER;
+    size_t code_size = wr_get_le(data, CODE_SIZE_AT, 8);
+    size_t table_size = wr_get_le(data, TABLE_SIZE_AT, 4);
+    if (!wr_within(code_size, table_size, size - WR_HOST_IMAGE_HEADER))
+        return wr_fail(WEIR_ERR_INVALID_IMAGE, "the host image is cut off at %zu bytes", size);
+    wr_digest digest = wr_digest_of(body, code_size + table_size);
+    if (memcmp((const char *)data + DIGEST_AT, &digest, sizeof(digest)) != 0)
+        return wr_fail(WEIR_ERR_INVALID_IMAGE, "the host image is damaged: its checksum is wrong");
+
+    WR_TRY(wr_elf_open(body, code_size, &image->code));
+    image->relocatable = image->code.header.e_type == ET_REL;
+    if (!image->relocatable && image->code.header.e_type != ET_DYN)
+        return wr_fail(WEIR_ERR_INVALID_IMAGE, "the host image holds no library or object file");
+    image->table = body + code_size;
+    image->table_size = table_size;
+    return WEIR_OK;
+}
+
+size_t wr_host_image_shared_bytes(const wr_host_image *image, const char *symbol)
+{
+    const char *at = image->table, *end = at + image->table_size;
+    size_t length = strlen(symbol);
+
+    for (const char *line_end; (line_end = memchr(at, '\n', (size_t)(end - at))) != NULL;
+         at = line_end + 1) {
+        size_t bytes = 0;
+
+        for (; *at >= '0' && *at <= '9'; at++)
+            bytes = bytes * 10 + (size_t)(*at - '0');
+        if ((size_t)(line_end - at) == length + 1 && memcmp(at + 1, symbol, length) == 0)
+            return bytes;
+    }
+    return 0;
+}

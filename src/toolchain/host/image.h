@@ -1,0 +1,28 @@
+/* The host backend's stored form of compiled code:
+ *
+ *     "WEIRHOST", version (4 bytes), table size (4), code size (8), digest (32), code, table
+ *
+ * Numbers are little-endian, and the digest covers the code and the table. The code is an ELF
+ * shared library, or an object file if the image is relocatable. The table is text: a line
+ * "BYTES SYMBOL" for each function that uses static shared memory. */
+#ifndef WR_TOOLCHAIN_HOST_IMAGE_H
+#define WR_TOOLCHAIN_HOST_IMAGE_H
+
+#include "common/kernel_ops.h"
+#include "toolchain/host/elf_file.h"
+
+enum { WR_HOST_IMAGE_VERSION = 1, WR_HOST_IMAGE_HEADER = 56 };
+
+/* Points into the bytes that it was opened from. */
+typedef struct wr_host_image {
+    wr_elf code;
+    bool relocatable;
+    const char *table;
+    size_t table_size;
+} wr_host_image;
+
+weir_status wr_host_image_make(wr_bytes code, wr_bytes table, wr_bytes *image);
+weir_status wr_host_image_open(const void *data, size_t size, wr_host_image *image);
+size_t wr_host_image_shared_bytes(const wr_host_image *image, const char *symbol);
+
+#endif

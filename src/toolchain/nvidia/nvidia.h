@@ -1,0 +1,37 @@
+/* NVIDIA's compiler, linker and image formats, which also serve HIP's NVIDIA platform. */
+#ifndef WR_TOOLCHAIN_NVIDIA_NVIDIA_H
+#define WR_TOOLCHAIN_NVIDIA_NVIDIA_H
+
+#include "common/kernel_ops.h"
+
+#include <cuda.h>
+
+/* compiler.c: entries of wr_kernel_ops. `on_hip` picks which of WEIR_ON_* is defined. */
+weir_status wr_nvrtc_identify(char *text, size_t size);
+const char *const *wr_nvrtc_system_directories(void);
+weir_status wr_nvrtc_compile(const wr_compile_job *job, bool on_hip, wr_bytes *image);
+
+/* image.c */
+typedef enum wr_cuda_format { WR_CUDA_PTX, WR_CUDA_CUBIN, WR_CUDA_FATBIN } wr_cuda_format;
+
+wr_cuda_format wr_cuda_format_of(const void *image, size_t size);
+weir_status wr_cuda_check_image(const void *image, size_t size, const char *arch);
+/* 90 for "sm_90", "sm_90a" or "compute_90"; 0 for any other kind of name. */
+unsigned wr_cuda_arch_number(const char *arch);
+
+/* jit.c: the driver's loader and linker, with their logs. A context must be current. */
+typedef struct wr_cuda_jit {
+    __typeof__(cuModuleLoadDataEx) *load;
+    __typeof__(cuLinkCreate) *link_create;
+    __typeof__(cuLinkAddData) *link_add;
+    __typeof__(cuLinkComplete) *link_complete;
+    __typeof__(cuLinkDestroy) *link_destroy;
+    __typeof__(cuGetErrorString) *error_text;
+    weir_status (*fail)(CUresult result, const char *function); /* for all but bad code */
+} wr_cuda_jit;
+
+weir_status wr_cuda_jit_load(const wr_cuda_jit *jit, const void *image, void **module);
+weir_status wr_cuda_jit_link(const wr_cuda_jit *jit, const weir_image *images, size_t count,
+                             wr_bytes *image);
+
+#endif
