@@ -101,7 +101,7 @@ void report_end_item(report *out)
 void report_text(report *out, const char *key, const char *text)
 {
     char storage[WR_ESCAPED_NAME_BYTES];
-    wr_text escaped = wr_text_in(storage, sizeof(storage));
+    wr_text_buffer escaped = wr_text_in(storage, sizeof(storage));
 
     wr_text_add_name(&escaped, text);
     begin_value(out, key);
