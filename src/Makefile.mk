@@ -5,6 +5,7 @@ libweir_core_la_SOURCES += \
 	src/common/observer.h \
 	src/common/parts.c \
 	src/common/watch.h \
+	src/common/base/array.h \
 	src/common/base/bytes.h \
 	src/common/base/digest.c \
 	src/common/base/digest.h \
@@ -22,6 +23,8 @@ libweir_core_la_SOURCES += \
 	src/common/base/macros.h \
 	src/common/base/shape.c \
 	src/common/base/shape.h \
+	src/common/base/parallel.c \
+	src/common/base/parallel.h \
 	src/common/base/spin.h \
 	src/common/base/text_buffer.c \
 	src/common/base/text_buffer.h \

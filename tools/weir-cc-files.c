@@ -3,7 +3,6 @@
 #include "common/base/bytes.h"
 #include "toolchain/bounds.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
 #include <stdlib.h>
@@ -56,18 +55,17 @@ weir_status cc_write(const char *path, const void *data, size_t size)
     if (!is_stdout && (lstat(path, &info) != 0 || S_ISREG(info.st_mode)))
         return wr_file_replace(AT_FDCWD, path, 0666, data, size);
 
-    FILE *out = is_stdout ? stdout : fopen(path, "wb");
-    bool written = out != NULL && fwrite(data, 1, size, out) == size;
-    if (out != NULL && (is_stdout ? fflush(out) : fclose(out)) != 0)
-        written = false;
-    if (!written)
-        return wr_fail(WEIR_ERR_INVALID_VALUE, "cannot write %s: %s", path, strerror(errno));
+    if (is_stdout
+            ? !wr_write_all(STDOUT_FILENO, data, size)
+            : !wr_write_and_close(wr_file_open(AT_FDCWD, path, O_WRONLY | O_CREAT | O_TRUNC, 0666),
+                                  data, size))
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "cannot write %s: %m", path);
     return WEIR_OK;
 }
 
-static weir_status write_and_close(const char *path, wr_text *text)
+static weir_status write_and_close(const char *path, wr_memfile *text)
 {
-    WR_TRY(wr_text_close(text));
+    WR_TRY(wr_memfile_close(text));
     weir_status status = cc_write(path, text->data, text->size);
     free(text->data);
     return status;
@@ -77,9 +75,9 @@ weir_status cc_write_array(const char *path, const char *name, const wr_bytes *i
 {
     enum { PER_LINE = 24 };
     const unsigned char *bytes = image->data;
-    wr_text text;
+    wr_memfile text;
 
-    WR_TRY(wr_text_open(&text));
+    WR_TRY(wr_memfile_open(&text));
     fprintf(text.out,
             "/* Written by weir-cc. Give it to weir_module_load or weir_module_link. */\n"
             "#include <stddef.h>\n\n"
@@ -105,15 +103,15 @@ static void write_for_make(FILE *out, const char *path)
     }
 }
 
-weir_status cc_write_rule(const char *path, const char *target, const wr_text *files,
+weir_status cc_write_rule(const char *path, const char *target, const wr_memfile *files,
                           bool always_stale)
 {
     const char *end = files->data + files->size;
-    wr_text text;
+    wr_memfile text;
 
     if (memchr(files->data, '\n', files->size) != NULL || strchr(target, '\n') != NULL)
         return wr_fail(WEIR_ERR_INVALID_VALUE, "make cannot name a file that holds a line break");
-    WR_TRY(wr_text_open(&text));
+    WR_TRY(wr_memfile_open(&text));
     write_for_make(text.out, target);
     fputc(':', text.out);
     for (const char *file = files->data; file < end; file += strlen(file) + 1) {

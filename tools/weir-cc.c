@@ -18,7 +18,7 @@ typedef struct build {
     char output[PATH_MAX], rule_file[PATH_MAX];
     wr_compile_job job;
     wr_includes includes;
-    wr_text files; /* for the make rule */
+    wr_memfile files; /* for the make rule */
     bool only_host;
     wr_member members[WR_MAX_ARCHIVE_MEMBERS];
     size_t member_count;
@@ -202,7 +202,7 @@ static weir_status prepare(build *state)
 
     WR_TRY(wr_includes_find(&state->job, NULL, &state->includes));
     WR_TRY(name_outputs(state));
-    WR_TRY(wr_text_open(&state->files));
+    WR_TRY(wr_memfile_open(&state->files));
     add_file(state, is_stdin ? "" : command->input);
     for (size_t i = 0; i < state->includes.count; i++)
         if (state->includes.entries[i].first == i)
@@ -217,7 +217,7 @@ static weir_status write_outputs(build *state)
 
     /* The rule goes first: beside an old image it is harmless, where an old rule would not be. Only
      * the host's compiler reports the files that the search for includes could not foresee. */
-    WR_TRY(wr_text_close(&state->files));
+    WR_TRY(wr_memfile_close(&state->files));
     if (command->writes_rule)
         WR_TRY(cc_write_rule(state->rule_file,
                              command->rule_target != NULL ? command->rule_target : state->output,

@@ -26,7 +26,7 @@ weir_status cc_write(const char *path, const void *data, size_t size);
 weir_status cc_write_array(const char *path, const char *name, const wr_bytes *image);
 
 /* Writes a make rule. `files` are paths that each end in a NUL, the source first. */
-weir_status cc_write_rule(const char *path, const char *target, const wr_text *files,
+weir_status cc_write_rule(const char *path, const char *target, const wr_memfile *files,
                           bool always_stale);
 
 #endif

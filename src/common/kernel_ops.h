@@ -3,13 +3,8 @@
 #ifndef WR_KERNEL_OPS_H
 #define WR_KERNEL_OPS_H
 
+#include "common/base/bytes.h"
 #include "common/observer.h"
-
-/* Allocated with malloc; the caller frees `data`. */
-typedef struct wr_bytes {
-    void *data;
-    size_t size;
-} wr_bytes;
 
 typedef struct wr_compile_job {
     const char *source; /* as the user gave it, less any byte-order mark; lines end in LF */

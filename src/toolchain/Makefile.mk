@@ -109,7 +109,8 @@ tests_weir_unit_SOURCES += \
 	tests/unit/kernel_archive.c \
 	tests/unit/kernel_cache.c \
 	tests/unit/kernel_launch.c \
-	tests/unit/kernel_vendor.c
+	tests/unit/kernel_vendor.c \
+	tests/unit/parallel.c
 
 bench_programs += bench/kernel_cache
 bench_kernel_cache_LDADD = $(bench_ldadd)

@@ -114,7 +114,7 @@ typedef struct miss {
     int store;
     wr_digest key;
     wr_includes includes;
-    wr_text paths;
+    wr_memfile paths;
     time_t started;
 } miss;
 
@@ -163,11 +163,11 @@ static weir_status compile_and_store(miss *state, wr_bytes *image)
     job.warned = NULL;
     job.context = state;
     state->started = time(NULL);
-    WR_TRY(wr_text_open(&state->paths));
+    WR_TRY(wr_memfile_open(&state->paths));
     weir_status status = state->backend->kernels->compile(&job, image);
 
     wr_error_mute();
-    if (wr_text_close(&state->paths) == WEIR_OK && status == WEIR_OK)
+    if (wr_memfile_close(&state->paths) == WEIR_OK && status == WEIR_OK)
         store_if_unchanged(state, image);
     wr_error_unmute();
     free(state->paths.data);

@@ -36,16 +36,16 @@ static int rank(const wr_member *member, const wr_backend *backend, const char *
 static weir_status refuse_targets(const wr_archive *archive, const wr_backend *backend,
                                   const char *arch)
 {
-    wr_text targets;
+    wr_memfile targets;
 
-    WR_TRY(wr_text_open(&targets));
+    WR_TRY(wr_memfile_open(&targets));
     for (size_t i = 0; i < archive->count; i++) {
         wr_member member = wr_archive_member(archive, i);
 
         if ((member.flags & WR_MEMBER_OBSERVED) == 0)
             fprintf(targets.out, "%s%s (%s)", i > 0 ? ", " : "", member.name, member.kind);
     }
-    WR_TRY(wr_text_close(&targets));
+    WR_TRY(wr_memfile_close(&targets));
     wr_error_set(WEIR_ERR_INVALID_IMAGE, 0,
                  "the image has code for %s, but the device is %s (%s); add --arch=%s to weir-cc",
                  targets.size > 0 ? targets.data : "nothing", arch, backend->name, arch);

@@ -98,7 +98,7 @@ static void free_strings(strings *list)
 }
 
 typedef struct inputs {
-    wr_text source;
+    wr_memfile source;
     strings options, header_names, headers;
 } inputs;
 
@@ -121,11 +121,11 @@ static bool is_listed(const char *const *list, const char *option)
 
 static weir_status add_macros(inputs *in, const wr_compile_job *job)
 {
-    wr_text macros;
+    wr_memfile macros;
 
-    WR_TRY(wr_text_open(&macros));
+    WR_TRY(wr_memfile_open(&macros));
     wr_job_write_macros(job, macros.out);
-    WR_TRY(wr_text_close(&macros));
+    WR_TRY(wr_memfile_close(&macros));
     add_header(in, "weir-options.h", macros.data);
     free(macros.data);
     return WEIR_OK;
@@ -187,7 +187,7 @@ static void write_line_directive(FILE *out, const char *name)
 
 static weir_status write_source(inputs *in, const wr_rtc_plan *plan, const wr_compile_job *job)
 {
-    WR_TRY(wr_text_open(&in->source));
+    WR_TRY(wr_memfile_open(&in->source));
     FILE *out = in->source.out;
 
     fputs("#include <weir-standard.h>\n#include <weir-prelude.h>\n#include <weir-options.h>\n",
@@ -198,7 +198,7 @@ static weir_status write_source(inputs *in, const wr_rtc_plan *plan, const wr_co
     fputs(job->source, out);
     if (plan->after != NULL)
         fprintf(out, "\n\n%s", plan->after);
-    return wr_text_close(&in->source);
+    return wr_memfile_close(&in->source);
 }
 
 static void add_flags(strings *options, const char *const *flags)

@@ -1,5 +1,6 @@
 #include "toolchain/store.h"
 
+#include "common/base/array.h"
 #include "common/base/env.h"
 #include "common/base/file.h"
 #include "common/base/thread.h"
@@ -9,8 +10,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/auxv.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -59,16 +58,6 @@ static bool find_path(char path[PATH_MAX])
     return length > 0 && length < PATH_MAX;
 }
 
-static void make_folders(char *path)
-{
-    for (char *slash = strchr(path + 1, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, S_IRWXU);
-        *slash = '/';
-    }
-    mkdir(path, S_IRWXU);
-}
-
 /* Asked of an open file, so that nobody can swap it between the check and its use. */
 static bool is_private(int fd, struct stat *info)
 {
@@ -78,16 +67,17 @@ static bool is_private(int fd, struct stat *info)
 
 int wr_store_open(void)
 {
-    const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+    const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW;
     char path[PATH_MAX];
     struct stat info;
 
     if (!find_path(path))
         return -1;
-    int store = open(path, flags);
+    int store = wr_file_open(AT_FDCWD, path, flags, 0);
     if (store < 0 && errno == ENOENT) {
-        make_folders(path);
-        store = open(path, flags);
+        wr_file_make_parents(path);
+        mkdir(path, S_IRWXU);
+        store = wr_file_open(AT_FDCWD, path, flags, 0);
     }
     if (store >= 0 && !is_private(store, &info)) {
         close(store);
@@ -110,7 +100,7 @@ bool wr_store_get(int store, const wr_digest *key, wr_bytes *content)
     struct stat info;
 
     name_file(key, "", name);
-    int fd = openat(store, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    int fd = wr_file_open(store, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK, 0);
     if (fd < 0)
         return false;
 
@@ -128,10 +118,7 @@ typedef struct stored_file {
     struct timespec used;
 } stored_file;
 
-typedef struct listing {
-    stored_file *files;
-    size_t count, capacity, bytes;
-} listing;
+typedef WR_ARRAY(stored_file) listing;
 
 static void list_file(int store, const char *name, listing *list)
 {
@@ -147,22 +134,13 @@ static void list_file(int store, const char *name, listing *list)
             unlinkat(store, name, 0);
         return;
     }
-    if (list->count == list->capacity) {
-        stored_file *grown = realloc(list->files, (2 * list->capacity + 64) * sizeof(*grown));
-
-        if (grown == NULL)
-            return;
-        list->files = grown;
-        list->capacity = 2 * list->capacity + 64;
-    }
-    stored_file *file = &list->files[list->count++];
-    memcpy(file->name, name, sizeof(file->name));
-    file->size = wr_max((size_t)info.st_size, LEAST_FILE_BYTES);
-    file->used = info.st_mtim;
-    list->bytes += file->size;
+    stored_file file = {.size = wr_max((size_t)info.st_size, LEAST_FILE_BYTES),
+                        .used = info.st_mtim};
+    memcpy(file.name, name, sizeof(file.name));
+    (void)WR_ARRAY_ADD(list, file);
 }
 
-static int compare_age(const void *a, const void *b)
+static int newest_first(const void *b, const void *a)
 {
     const struct timespec *x = &((const stored_file *)a)->used;
     const struct timespec *y = &((const stored_file *)b)->used;
@@ -174,7 +152,7 @@ static int compare_age(const void *a, const void *b)
 
 static void trim(int store)
 {
-    int fd = openat(store, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int fd = wr_file_open(store, ".", O_RDONLY | O_DIRECTORY, 0);
     listing list = {0};
 
     if (fd < 0)
@@ -188,13 +166,12 @@ static void trim(int store)
         list_file(store, entry->d_name, &list);
     closedir(folder);
 
-    if (list.count > 0 && list.bytes > size_limit)
-        qsort(list.files, list.count, sizeof(*list.files), compare_age);
-    for (size_t i = 0; i < list.count && list.bytes > size_limit; i++) {
-        unlinkat(store, list.files[i].name, 0);
-        list.bytes -= list.files[i].size;
-    }
-    free(list.files);
+    if (list.count > 0)
+        qsort(list.items, list.count, sizeof(*list.items), newest_first);
+    for (size_t i = 0, bytes = 0; i < list.count; i++)
+        if ((bytes += list.items[i].size) > size_limit)
+            unlinkat(store, list.items[i].name, 0);
+    free(list.items);
 }
 
 void wr_store_put(int store, const wr_digest *key, const wr_bytes *content)
@@ -213,7 +190,7 @@ int wr_store_claim(int store, const wr_digest *key)
     char name[NAME_BYTES];
 
     name_file(key, ".lock", name);
-    int claim = openat(store, name, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    int claim = wr_file_open(store, name, O_RDWR | O_CREAT | O_NOFOLLOW, S_IRUSR | S_IWUSR);
     if (claim < 0)
         return -1;
     if (flock(claim, LOCK_EX | LOCK_NB) == 0)

@@ -263,24 +263,58 @@ TEST(kernel_cache, sixty_four_processes_compile_once, NEEDS_NO_TSAN)
     ASSERT(hits("shared", NULL));
 }
 
-static void die_while_writing(void *unused)
+static void compile_under_a_size_limit(void *unused)
 {
+    struct rlimit limit;
+
     (void)unused;
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    setrlimit(RLIMIT_FSIZE, &(struct rlimit){100, 100});
+    getrlimit(RLIMIT_FSIZE, &limit);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){100, limit.rlim_max});
     signal(SIGXFSZ, SIG_DFL);
-    hits("a", NULL);
+    bool uncached = never_hits("a", NULL);
+    setrlimit(RLIMIT_FSIZE, &limit);
+    ASSERT(uncached);
 }
 
-TEST(kernel_cache, a_process_killed_in_mid_write_leaves_it_sound, NEEDS_NOTHING)
+TEST(kernel_cache, a_file_size_limit_only_loses_the_cache, NEEDS_NOTHING)
 {
     set_up();
-    ASSERT_EQ(test_in_child(die_while_writing, NULL).exit_code, 128 + SIGXFSZ);
-    const char *remains = only_file("cache/*/*.tmp");
+    ASSERT_EQ(test_in_child(compile_under_a_size_limit, NULL).exit_code, 0);
+    ASSERT_EQ(count_files("cache/*/*", NULL), 0);
+}
 
+TEST(kernel_cache, what_a_killed_process_left_half_written_goes, NEEDS_NOTHING)
+{
+    set_up();
+    ASSERT(!hits("a", NULL));
+    const char *entry = only_file("cache/*/*"), *remains = test_format("%s.1-1-1.tmp", entry);
+
+    ASSERT(truncate(entry, 100) == 0 && rename(entry, remains) == 0);
     backdate(remains, 2 * 3600);
     ASSERT(misses_then_hits("a", NULL));
     ASSERT_EQ(count_files("cache/*/*", NULL), 1);
+}
+
+static void expect_closed_standard_streams(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) != -1)
+            _exit(10 + fd);
+}
+
+static void compile_with_closed_standard_streams(void *unused)
+{
+    (void)unused;
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        close(fd);
+    during_compile = expect_closed_standard_streams;
+    _exit(misses_then_hits("a", NULL) ? 0 : 1);
+}
+
+TEST(kernel_cache, its_files_do_not_stand_in_for_closed_standard_streams, NEEDS_NOTHING)
+{
+    set_up();
+    ASSERT_EQ(test_in_child(compile_with_closed_standard_streams, NULL).exit_code, 0);
 }
 
 TEST(kernel_cache, the_least_recently_used_entries_go_first, NEEDS_NOTHING)

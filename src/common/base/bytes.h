@@ -1,10 +1,16 @@
-/* Little-endian fields at any alignment, for reading and writing images. */
+/* Blocks of bytes, and little-endian fields in them at any alignment. */
 #ifndef WR_BASE_BYTES_H
 #define WR_BASE_BYTES_H
 
 #include "common/base/macros.h"
 
 #include <string.h>
+
+/* Allocated with malloc; the caller frees `data`. */
+typedef struct wr_bytes {
+    void *data;
+    size_t size;
+} wr_bytes;
 
 static inline uint64_t wr_get_le(const void *base, size_t offset, size_t width)
 {

@@ -25,49 +25,49 @@ static inline uint64_t rotate(uint64_t value, unsigned bits)
     return value >> bits | value << (64 - bits);
 }
 
-/* Inlined, so that the indices are constants and the lanes stay in registers. */
-__attribute__((always_inline)) static inline void mix(uint64_t lanes[16], int a, int b, int c,
-                                                      int d, uint64_t first, uint64_t second)
+/* Inlined, so that the indices are constants and the words stay in registers. */
+__attribute__((always_inline)) static inline void mix(uint64_t work[16], int a, int b, int c, int d,
+                                                      uint64_t first, uint64_t second)
 {
-    lanes[a] += lanes[b] + first;
-    lanes[d] = rotate(lanes[d] ^ lanes[a], 32);
-    lanes[c] += lanes[d];
-    lanes[b] = rotate(lanes[b] ^ lanes[c], 24);
-    lanes[a] += lanes[b] + second;
-    lanes[d] = rotate(lanes[d] ^ lanes[a], 16);
-    lanes[c] += lanes[d];
-    lanes[b] = rotate(lanes[b] ^ lanes[c], 63);
+    work[a] += work[b] + first;
+    work[d] = rotate(work[d] ^ work[a], 32);
+    work[c] += work[d];
+    work[b] = rotate(work[b] ^ work[c], 24);
+    work[a] += work[b] + second;
+    work[d] = rotate(work[d] ^ work[a], 16);
+    work[c] += work[d];
+    work[b] = rotate(work[b] ^ work[c], 63);
 }
 
 static void absorb(wr_hasher *hasher, bool last)
 {
-    uint64_t lanes[16], words[16];
+    uint64_t work[16], words[16];
 
     memcpy(words, hasher->block, sizeof(words));
     for (int i = 0; i < 16; i++) {
         words[i] = le64toh(words[i]);
-        lanes[i] = i < 8 ? hasher->state[i] : initial_state[i - 8];
+        work[i] = i < 8 ? hasher->state[i] : initial_state[i - 8];
     }
     hasher->length += hasher->buffered;
     hasher->buffered = 0;
-    lanes[12] ^= hasher->length;
+    work[12] ^= hasher->length;
     if (last)
-        lanes[14] = ~lanes[14];
+        work[14] = ~work[14];
 
     for (int round = 0; round < 12; round++) {
         const unsigned char *pick = schedules[round % 10];
 
-        mix(lanes, 0, 4, 8, 12, words[pick[0]], words[pick[1]]);
-        mix(lanes, 1, 5, 9, 13, words[pick[2]], words[pick[3]]);
-        mix(lanes, 2, 6, 10, 14, words[pick[4]], words[pick[5]]);
-        mix(lanes, 3, 7, 11, 15, words[pick[6]], words[pick[7]]);
-        mix(lanes, 0, 5, 10, 15, words[pick[8]], words[pick[9]]);
-        mix(lanes, 1, 6, 11, 12, words[pick[10]], words[pick[11]]);
-        mix(lanes, 2, 7, 8, 13, words[pick[12]], words[pick[13]]);
-        mix(lanes, 3, 4, 9, 14, words[pick[14]], words[pick[15]]);
+        mix(work, 0, 4, 8, 12, words[pick[0]], words[pick[1]]);
+        mix(work, 1, 5, 9, 13, words[pick[2]], words[pick[3]]);
+        mix(work, 2, 6, 10, 14, words[pick[4]], words[pick[5]]);
+        mix(work, 3, 7, 11, 15, words[pick[6]], words[pick[7]]);
+        mix(work, 0, 5, 10, 15, words[pick[8]], words[pick[9]]);
+        mix(work, 1, 6, 11, 12, words[pick[10]], words[pick[11]]);
+        mix(work, 2, 7, 8, 13, words[pick[12]], words[pick[13]]);
+        mix(work, 3, 4, 9, 14, words[pick[14]], words[pick[15]]);
     }
     for (int i = 0; i < 8; i++)
-        hasher->state[i] ^= lanes[i] ^ lanes[i + 8];
+        hasher->state[i] ^= work[i] ^ work[i + 8];
 }
 
 void wr_hasher_init(wr_hasher *hasher)

@@ -1,5 +1,6 @@
 #include "common/base/file.h"
 
+#include "common/base/array.h"
 #include "common/base/error.h"
 #include "common/base/thread.h"
 
@@ -7,79 +8,123 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static weir_status fail_errno(const char *verb, const char *path)
+int wr_file_avoid_standard(int fd)
+{
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd;
+    int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(fd);
+    return moved;
+}
+
+int wr_file_open(int folder, const char *path, int flags, unsigned mode)
+{
+    return wr_file_avoid_standard(openat(folder, path, flags | O_CLOEXEC, (mode_t)mode));
+}
+
+void wr_write_signals_block(sigset_t *before)
+{
+    sigset_t signals;
+
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGXFSZ);
+    sigaddset(&signals, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &signals, before);
+}
+
+void wr_write_signals_restore(const sigset_t *before)
 {
     int error = errno;
-    char buffer[128];
+    sigset_t ours;
 
-    if (error == ENOENT || error == ENOTDIR)
-        return wr_fail(WEIR_ERR_NOT_FOUND, "cannot %s %s: %s", verb, path,
-                       strerror_r(error, buffer, sizeof(buffer)));
-    return wr_fail(WEIR_ERR_INVALID_VALUE, "cannot %s %s: %s", verb, path,
-                   strerror_r(error, buffer, sizeof(buffer)));
+    /* One that the program had blocked itself is left for it to find. */
+    sigemptyset(&ours);
+    if (!sigismember(before, SIGXFSZ))
+        sigaddset(&ours, SIGXFSZ);
+    if (!sigismember(before, SIGPIPE))
+        sigaddset(&ours, SIGPIPE);
+    while (sigtimedwait(&ours, NULL, &(struct timespec){0}) > 0 || errno == EINTR)
+        continue;
+    pthread_sigmask(SIG_SETMASK, before, NULL);
+    errno = error;
 }
 
-static weir_status too_large(const char *path, size_t limit)
+bool wr_write_all(int fd, const void *data, size_t size)
 {
-    return wr_fail(WEIR_ERR_INVALID_VALUE, "%s is larger than the limit of %zu bytes", path, limit);
+    size_t done = 0;
+    sigset_t before;
+
+    wr_write_signals_block(&before);
+    while (done < size) {
+        ssize_t count = write(fd, (const char *)data + done, size - done);
+
+        if (count < 0 && errno != EINTR)
+            break;
+        done += count < 0 ? 0 : (size_t)count;
+    }
+    wr_write_signals_restore(&before);
+    return done == size;
 }
 
-/* `content` holds whatever was read, on failure too. */
+bool wr_write_and_close(int fd, const void *data, size_t size)
+{
+    bool written = fd >= 0 && wr_write_all(fd, data, size);
+
+    return fd >= 0 && close(fd) == 0 && written;
+}
+
+static weir_status fail_errno(const char *verb, const char *path)
+{
+    weir_status status =
+        errno == ENOENT || errno == ENOTDIR ? WEIR_ERR_NOT_FOUND : WEIR_ERR_INVALID_VALUE;
+
+    return wr_fail(status, "cannot %s %s: %m", verb, path);
+}
+
+typedef WR_ARRAY(char) buffer;
+
+/* `expected` is the file's size, where it has one. Leaves room for a NUL. */
 static weir_status read_to_end(int fd, const char *path, size_t limit, size_t expected,
-                               wr_bytes *content)
+                               buffer *content)
 {
-    size_t capacity = 0;
-
-    for (;;) {
-        if (content->size == capacity) {
-            capacity = capacity == 0 ? expected + 1 : wr_min(2 * capacity + 4096, limit + 1);
-            void *grown = realloc(content->data, capacity);
-            if (grown == NULL)
-                return wr_fail_memory(path);
-            content->data = grown;
-        }
-        char *end = (char *)content->data + content->size;
-        ssize_t count = read(fd, end, capacity - content->size);
-        if (count == 0) {
-            *end = '\0';
+    while (wr_max(expected, content->count) <= limit) {
+        if (!WR_ARRAY_RESERVE(content, content->count == 0 ? expected + 1 : 1))
+            return wr_fail_memory(path);
+        ssize_t count =
+            read(fd, content->items + content->count, content->capacity - content->count);
+        if (count == 0)
             return WEIR_OK;
-        }
         if (count < 0 && errno != EINTR)
             return fail_errno("read", path);
-        if (count > 0)
-            content->size += (size_t)count;
-        if (content->size > limit)
-            return too_large(path, limit);
+        content->count += count < 0 ? 0 : (size_t)count;
     }
+    return wr_fail(WEIR_ERR_INVALID_VALUE, "%s is larger than the limit of %zu bytes", path, limit);
 }
 
 weir_status wr_file_read_open(int fd, const char *path, size_t limit, wr_bytes *content)
 {
     struct stat info;
-    wr_bytes bytes = {0};
+    buffer bytes = {0};
 
     if (fstat(fd, &info) != 0)
         return fail_errno("read", path);
-    size_t expected = S_ISREG(info.st_mode) ? (size_t)info.st_size : 0;
-    if (expected > limit)
-        return too_large(path, limit);
-
-    weir_status status = read_to_end(fd, path, limit, expected, &bytes);
-    if (status == WEIR_OK)
-        *content = bytes;
-    else
-        free(bytes.data);
-    return status;
+    weir_status status =
+        read_to_end(fd, path, limit, S_ISREG(info.st_mode) ? (size_t)info.st_size : 0, &bytes);
+    if (status != WEIR_OK) {
+        free(bytes.items);
+        return status;
+    }
+    bytes.items[bytes.count] = '\0';
+    *content = (wr_bytes){bytes.items, bytes.count};
+    return WEIR_OK;
 }
 
 weir_status wr_file_read(const char *path, size_t limit, wr_bytes *content)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = wr_file_open(AT_FDCWD, path, O_RDONLY, 0);
 
     if (fd < 0)
         return fail_errno("open", path);
@@ -88,22 +133,7 @@ weir_status wr_file_read(const char *path, size_t limit, wr_bytes *content)
     return status;
 }
 
-static bool write_all(int fd, const char *data, size_t size)
-{
-    while (size > 0) {
-        ssize_t count = write(fd, data, size);
-
-        if (count < 0 && errno != EINTR)
-            return false;
-        if (count > 0) {
-            data += count;
-            size -= (size_t)count;
-        }
-    }
-    return true;
-}
-
-weir_status wr_file_replace(int directory, const char *name, unsigned mode, const void *data,
+weir_status wr_file_replace(int folder, const char *name, unsigned mode, const void *data,
                             size_t size)
 {
     char temporary[PATH_MAX + 64];
@@ -111,18 +141,21 @@ weir_status wr_file_replace(int directory, const char *name, unsigned mode, cons
     /* The clock tells apart threads of one number on nodes that share the folder. */
     snprintf(temporary, sizeof(temporary), "%s.%ld-%" PRIu64 "-%" PRIx64 ".tmp", name,
              (long)getpid(), wr_thread_id(), wr_clock_ns());
-    int fd = openat(directory, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, (mode_t)mode);
-    if (fd < 0)
-        return fail_errno("write", name);
+    int fd = wr_file_open(folder, temporary, O_WRONLY | O_CREAT | O_EXCL, mode);
+    if (wr_write_and_close(fd, data, size) && renameat(folder, temporary, folder, name) == 0)
+        return WEIR_OK;
 
-    weir_status status = write_all(fd, data, size) ? WEIR_OK : fail_errno("write", name);
-    if (close(fd) != 0 && status == WEIR_OK)
-        status = fail_errno("write", name);
-    if (status == WEIR_OK && renameat(directory, temporary, directory, name) != 0)
-        status = fail_errno("write", name);
-    if (status != WEIR_OK)
-        unlinkat(directory, temporary, 0);
+    weir_status status = fail_errno("write", name);
+    unlinkat(folder, temporary, 0);
     return status;
+}
+
+void wr_file_make_parents(char *path)
+{
+    for (char *slash = path; (slash = strchr(slash + 1, '/')) != NULL; *slash = '/') {
+        *slash = '\0';
+        mkdir(path, S_IRWXU); /* a failure that matters shows when the path is opened */
+    }
 }
 
 void wr_file_describe(FILE *out, const char *path)
@@ -136,14 +169,14 @@ void wr_file_describe(FILE *out, const char *path)
         fprintf(out, "%s %jd %jd\n", real, (intmax_t)info.st_size, (intmax_t)info.st_mtime);
 }
 
-weir_status wr_text_open(wr_text *text)
+weir_status wr_memfile_open(wr_memfile *text)
 {
-    *text = (wr_text){0};
+    *text = (wr_memfile){0};
     text->out = open_memstream(&text->data, &text->size);
     return text->out != NULL ? WEIR_OK : wr_fail_memory("text");
 }
 
-weir_status wr_text_close(wr_text *text)
+weir_status wr_memfile_close(wr_memfile *text)
 {
     bool failed = ferror(text->out) != 0;
 

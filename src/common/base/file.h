@@ -1,10 +1,27 @@
-/* Whole files, and text that is built up in memory. */
+/* Files, written and read whole, without harm to the program around them. */
 #ifndef WR_BASE_FILE_H
 #define WR_BASE_FILE_H
 
-#include "common/kernel_ops.h"
+#include "common/base/bytes.h"
 
+#include <signal.h>
 #include <stdio.h>
+
+/* As openat, with O_CLOEXEC. The result is never 0, 1 or 2, where it would receive what a program
+ * prints to a standard stream that is closed. */
+int wr_file_open(int folder, const char *path, int flags, unsigned mode);
+/* Moves a descriptor from elsewhere likewise; -1 stays. */
+int wr_file_avoid_standard(int fd);
+
+/* Between these two, a write past the file size limit or to a broken pipe fails on this thread,
+ * where it would kill the process. */
+void wr_write_signals_block(sigset_t *before);
+void wr_write_signals_restore(const sigset_t *before);
+
+/* False, with errno set, unless all was written. It raises no signal. */
+bool wr_write_all(int fd, const void *data, size_t size);
+/* The same, and closes `fd`, which may be the -1 of a failed open. */
+bool wr_write_and_close(int fd, const void *data, size_t size);
 
 /* Reads to the end, pipes too, and adds a NUL that `size` does not count. `path` is for messages.
  * More than `limit` bytes is WEIR_ERR_INVALID_VALUE. */
@@ -13,24 +30,27 @@ weir_status wr_file_read_open(int fd, const char *path, size_t limit, wr_bytes *
 weir_status wr_file_read(const char *path, size_t limit, wr_bytes *content);
 
 /* Writes a temporary file beside `name` and renames it, so that a reader sees all or nothing.
- * `directory` is an open folder or AT_FDCWD. */
-weir_status wr_file_replace(int directory, const char *name, unsigned mode, const void *data,
+ * `folder` is an open one or AT_FDCWD. */
+weir_status wr_file_replace(int folder, const char *name, unsigned mode, const void *data,
                             size_t size);
+/* Makes the missing folders above `path`, for this user alone. */
+void wr_file_make_parents(char *path);
 
-/* Prints the file's real path, size and date, which tell one build of a library from another. */
-void wr_file_describe(FILE *out, const char *path);
-
-typedef struct wr_text {
+/* Text that is built up in memory by printing to `out`. */
+typedef struct wr_memfile {
     FILE *out;
     char *data;
     size_t size;
-} wr_text;
+} wr_memfile;
 
-weir_status wr_text_open(wr_text *text);
+weir_status wr_memfile_open(wr_memfile *text);
 /* On success the caller frees `data`; on failure it is NULL. */
-weir_status wr_text_close(wr_text *text);
+weir_status wr_memfile_close(wr_memfile *text);
 
 /* A copy with a NUL after it, which `size` does not count. */
 weir_status wr_bytes_copy(const void *data, size_t size, wr_bytes *copy);
+
+/* Prints the file's real path, size and date, which tell one build of a library from another. */
+void wr_file_describe(FILE *out, const char *path);
 
 #endif

@@ -24,14 +24,14 @@ static bool is_in_word(char c)
 
 /* `step` gives _Z4step, and `md::step` gives _ZN2md4step. Some compilers put an L before the last
  * part of a static kernel's name. */
-static weir_status mangle(const char *name, bool is_static, wr_text *prefix)
+static weir_status mangle(const char *name, bool is_static, wr_memfile *prefix)
 {
-    WR_TRY(wr_text_open(prefix));
+    WR_TRY(wr_memfile_open(prefix));
     fputs(strstr(name, "::") != NULL ? "_ZN" : "_Z", prefix->out);
     for (const char *end; (end = strstr(name, "::")) != NULL; name = end + 2)
         fprintf(prefix->out, "%d%.*s", (int)(end - name), (int)(end - name), name);
     fprintf(prefix->out, "%s%zu%s", is_static ? "L" : "", strlen(name), name);
-    return wr_text_close(prefix);
+    return wr_memfile_close(prefix);
 }
 
 static weir_status consider(const wr_program *program, const char *text, size_t length,
@@ -62,7 +62,7 @@ static weir_status search(const wr_program *program, const char *name, bool is_s
 {
     const char *at = program->image.data, *end = at + program->image.size;
     weir_status status = WEIR_OK;
-    wr_text prefix;
+    wr_memfile prefix;
 
     WR_TRY(mangle(name, is_static, &prefix));
     bool nested = prefix.data[2] == 'N';
@@ -84,17 +84,17 @@ static weir_status search(const wr_program *program, const char *name, bool is_s
 
 static weir_status refuse(const char *name, const matches *found, int native)
 {
-    wr_text list;
+    wr_memfile list;
 
     if (found->count == 0)
         return wr_fail_native(
             WEIR_ERR_NOT_FOUND, native, "the module has no kernel named \"%s\"%s", name,
             strchr(name, '<') != NULL ? "; name a template without its arguments, or by its symbol"
                                       : "");
-    WR_TRY(wr_text_open(&list));
+    WR_TRY(wr_memfile_open(&list));
     for (size_t i = 0; i < found->count; i++)
         fprintf(list.out, " %s", found->symbols[i]);
-    WR_TRY(wr_text_close(&list));
+    WR_TRY(wr_memfile_close(&list));
     wr_error_set(WEIR_ERR_NOT_FOUND, 0, "several kernels are named \"%s\"; ask for one of%s%s",
                  name, list.data, found->count == MAX_MATCHES ? " ..." : "");
     free(list.data);

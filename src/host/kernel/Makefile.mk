@@ -4,8 +4,6 @@ if WEIR_WITH_HOST
 libweir_core_la_SOURCES += \
 	src/host/kernel/access_map.c \
 	src/host/kernel/access_map.h \
-	src/host/kernel/crew.c \
-	src/host/kernel/crew.h \
 	src/host/kernel/fiber.c \
 	src/host/kernel/fiber.h \
 	src/host/kernel/grid.c \

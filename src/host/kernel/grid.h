@@ -2,8 +2,8 @@
 #ifndef WR_HOST_KERNEL_GRID_H
 #define WR_HOST_KERNEL_GRID_H
 
+#include "common/base/parallel.h"
 #include "host/kernel/access_map.h"
-#include "host/kernel/crew.h"
 #include "host/kernel/module.h"
 
 #include <pthread.h>
@@ -15,7 +15,7 @@ typedef struct wr_grid {
     int device;
     size_t argument_bytes; /* of `args` and the values that follow it */
 
-    wr_block_crew_job job;
+    wr_parallel_job job;
     uint64_t block_count, batch;
     atomic_uint_least64_t next_block;
     atomic_bool faulted, printed;

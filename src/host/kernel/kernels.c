@@ -2,7 +2,6 @@
 
 #include "common/base/error.h"
 #include "host/device_limits.h"
-#include "host/kernel/crew.h"
 #include "host/kernel/grid.h"
 #include "host/kernel/heap.h"
 #include "host/kernel/launch.h"
@@ -129,7 +128,7 @@ const wr_kernel_ops wr_host_kernels = {
 
 void wr_host_kernels_stop(void)
 {
-    wr_block_crew_stop();
+    wr_host_launch_stop();
     wr_runner_stop();
     wr_heap_stop();
     wr_grid_forget_faults();

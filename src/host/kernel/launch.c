@@ -10,21 +10,32 @@
 /* Enough to even out blocks of unequal cost, and few enough that a core's blocks are neighbours. */
 enum { BATCHES_PER_THREAD = 16 };
 
-static void run_blocks(wr_block_crew_job *job, bool helping)
+WR_THREAD_POOL(helpers, "weir-kernel", wr_cpu_count, 0);
+
+void wr_host_launch_stop(void)
 {
-    wr_runner_work(WR_CONTAINER(job, wr_grid, job), !helping);
+    wr_thread_pool_stop(&helpers);
+}
+
+/* A share is one thread's stay in the grid, which lasts until no block is left. */
+static void run_blocks(wr_parallel_job *job, size_t share)
+{
+    wr_grid *grid = WR_CONTAINER(job, wr_grid, job);
+
+    if (atomic_load_explicit(&grid->next_block, memory_order_relaxed) < grid->block_count)
+        wr_runner_work(grid, share == 0);
 }
 
 static void run(wr_grid *grid)
 {
-    unsigned threads = wr_block_crew_size();
+    unsigned threads = wr_thread_pool_size(&helpers);
 
     grid->block_count = (uint64_t)grid->size.x * grid->size.y * grid->size.z;
     grid->batch = grid->block_count / threads / BATCHES_PER_THREAD + 1;
-    grid->job.work = run_blocks;
+    grid->job = (wr_parallel_job){.work = run_blocks, .count = wr_min(grid->block_count, threads)};
     pthread_mutex_init(&grid->footprint_lock, NULL);
-    wr_block_crew_run(&grid->job,
-                      (grid->block_count < threads ? (unsigned)grid->block_count : threads) - 1);
+    wr_parallel_start(grid->block_count > 1 ? &helpers : NULL, &grid->job);
+    wr_parallel_finish(&grid->job);
     pthread_mutex_destroy(&grid->footprint_lock);
     /* As on a GPU, the text is out by the time that a wait for the kernel returns. */
     if (atomic_load(&grid->printed))

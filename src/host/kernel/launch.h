@@ -5,5 +5,7 @@
 #include "common/kernel_ops.h"
 
 weir_status wr_host_launch(int device, const wr_launch *launch, void *stream);
+/* Ends the threads that help the streams' own through a grid. */
+void wr_host_launch_stop(void);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "common/base/bytes.h"
 #include "common/base/error.h"
+#include "common/base/file.h"
 #include "toolchain/host/scratch.h"
 
 #include <dlfcn.h>
@@ -45,7 +46,7 @@ static weir_status open_in_memory(const wr_elf *code, unsigned long long number,
 {
     char path[256] = "/proc/self/fd";
     size_t length = strlen(path);
-    int file = memfd_create("weir-module", MFD_CLOEXEC);
+    int file = wr_file_avoid_standard(memfd_create("weir-module", MFD_CLOEXEC));
 
     if (file < 0)
         return wr_fail(WEIR_ERR_BACKEND, "cannot make a file for the module: %m");

@@ -108,7 +108,7 @@ static weir_status open_library(void)
     static const wr_symbol link_symbols[] = {WR_SYMBOL(linker, hiprtcLinkCreate, false) WR_SYMBOL(
         linker, hiprtcLinkAddData, false) WR_SYMBOL(linker, hiprtcLinkComplete, false)
                                                  WR_SYMBOL(linker, hiprtcLinkDestroy, false)};
-    wr_text identity;
+    wr_memfile identity;
     void *library;
 
     if (wr_library_open(sonames, WEIR_ROCM_LIBDIR, &library) != WEIR_OK) {
@@ -123,11 +123,11 @@ static weir_status open_library(void)
                       bind_quietly(library, link_symbols, WR_COUNT(link_symbols), &hiprtc.linker);
 
     /* hiprtcVersion gives 9.0 in every release, so the files stand for the version. */
-    WR_TRY(wr_text_open(&identity));
+    WR_TRY(wr_memfile_open(&identity));
     wr_file_describe(identity.out, wr_library_path(library));
     use_comgr(wr_library_path(library), identity.out);
     wr_rtc_describe_prelude(identity.out, (const char *)prelude);
-    WR_TRY(wr_text_close(&identity));
+    WR_TRY(wr_memfile_close(&identity));
     hiprtc.identity = identity.data;
     return WEIR_OK;
 }

@@ -367,10 +367,10 @@ weir_status wr_rewrite(const wr_tokens *tokens, const char *attribute, wr_bytes 
 {
     rewriter r = {.tokens = tokens, .attribute = attribute};
     weir_status status;
-    wr_text text;
+    wr_memfile text;
 
     WR_TRY(wr_refuse_unsupported(tokens));
-    WR_TRY(wr_text_open(&text));
+    WR_TRY(wr_memfile_open(&text));
     r.out = text.out;
     r.partner = malloc((tokens->count + 1) * sizeof(*r.partner));
     if (r.partner != NULL) {
@@ -380,7 +380,7 @@ weir_status wr_rewrite(const wr_tokens *tokens, const char *attribute, wr_bytes 
     } else {
         status = wr_fail_memory("the rewritten source");
     }
-    WR_TRY(wr_text_close(&text));
+    WR_TRY(wr_memfile_close(&text));
     if (status == WEIR_OK)
         *output = (wr_bytes){text.data, text.size};
     else

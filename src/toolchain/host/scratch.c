@@ -66,36 +66,15 @@ wr_scratch_path wr_scratch_at(const wr_scratch *scratch, const char *name)
     return path;
 }
 
-bool wr_write_all(int descriptor, const void *data, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t count = write(descriptor, (const char *)data + done, size - done);
-
-        if (count < 0 && errno != EINTR)
-            return false;
-        done += count < 0 ? 0 : (size_t)count;
-    }
-    return true;
-}
-
 weir_status wr_scratch_append(const wr_scratch *scratch, const char *name, const void *data,
                               size_t size)
 {
     wr_scratch_path path = wr_scratch_at(scratch, name);
 
-    for (char *slash = path.text + strlen(scratch->folder); (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        (void)mkdir(path.text, S_IRWXU); /* a failure that matters shows below */
-        *slash = '/';
-    }
-    int file = open(path.text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (file < 0)
-        return file_failure("create", path.text);
-    weir_status status =
-        wr_write_all(file, data, size) ? WEIR_OK : file_failure("write", path.text);
-    if (close(file) != 0 && status == WEIR_OK)
-        status = file_failure("write", path.text);
-    return status;
+    if (strchr(name, '/') != NULL)
+        wr_file_make_parents(path.text);
+    int file = wr_file_open(AT_FDCWD, path.text, O_WRONLY | O_CREAT | O_APPEND, S_IRUSR | S_IWUSR);
+    return wr_write_and_close(file, data, size) ? WEIR_OK : file_failure("write", path.text);
 }
 
 weir_status wr_scratch_print(const wr_scratch *scratch, const char *name, const char *format, ...)

@@ -28,7 +28,4 @@ weir_status wr_scratch_print(const wr_scratch *scratch, const char *name, const 
 /* A NUL follows the content. */
 weir_status wr_scratch_read(const wr_scratch *scratch, const char *name, wr_bytes *content);
 
-/* False, with errno set, unless all was written. */
-bool wr_write_all(int descriptor, const void *data, size_t size);
-
 #endif

@@ -29,9 +29,9 @@ typedef struct dialect {
 /* The name is escaped in octal, so that it stays a name whatever it holds. */
 static weir_status write_source(const wr_compile_job *job, const wr_scratch *scratch)
 {
-    wr_text head;
+    wr_memfile head;
 
-    WR_TRY(wr_text_open(&head));
+    WR_TRY(wr_memfile_open(&head));
     fputs("#line 1 \"<options>\"\n", head.out);
     wr_job_write_macros(job, head.out);
     fputs("#line 1 \"", head.out);
@@ -42,7 +42,7 @@ static weir_status write_source(const wr_compile_job *job, const wr_scratch *scr
             fputc(*at, head.out);
     }
     fputs("\"\n", head.out);
-    WR_TRY(wr_text_close(&head));
+    WR_TRY(wr_memfile_close(&head));
     weir_status status = wr_scratch_append(scratch, SOURCE, head.data, head.size);
     free(head.data);
     WR_TRY(status);

@@ -97,7 +97,7 @@ static weir_status open_library(void)
         CUDA_VERSION >= 13000 ? "libnvrtc.so.13" : "libnvrtc.so.12",
         CUDA_VERSION >= 13000 ? "libnvrtc.so.12" : "libnvrtc.so.13", NULL};
     char folder[PATH_MAX];
-    wr_text identity;
+    wr_memfile identity;
     void *library;
 
     if (wr_library_open(sonames, WEIR_CUDA_LIBDIR, &library) != WEIR_OK) {
@@ -119,11 +119,11 @@ static weir_status open_library(void)
     }
 
     /* The version has no patch number, so the file itself stands for that. */
-    WR_TRY(wr_text_open(&identity));
+    WR_TRY(wr_memfile_open(&identity));
     fprintf(identity.out, "NVRTC %d.%d\n", nvrtc.major, nvrtc.minor);
     wr_file_describe(identity.out, wr_library_path(library));
     wr_rtc_describe_prelude(identity.out, (const char *)prelude);
-    WR_TRY(wr_text_close(&identity));
+    WR_TRY(wr_memfile_close(&identity));
     nvrtc.identity = identity.data;
     return WEIR_OK;
 }
