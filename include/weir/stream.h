@@ -131,6 +131,8 @@ WEIR_API weir_status weir_stream_callback(weir_stream stream, weir_callback fn, 
  * `fn` may call weir. Deferred functions do not nest: none starts while its thread is in another.
  *
  * @error WEIR_ERR_INVALID_VALUE `fn` is NULL.
+ * @error WEIR_ERR_NOT_PERMITTED weir_shutdown() is running deferred functions, and they have
+ * already deferred 1024 generations, or 1,048,576 functions, more.
  * @see weir_stream_callback weir_free_async
  */
 WEIR_API weir_status weir_stream_defer(weir_stream stream, weir_callback fn, void *data);

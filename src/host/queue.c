@@ -97,6 +97,7 @@ weir_status wr_host_stream_inspect(int device, void *native, bool *nonblocking)
 
 void wr_host_queues_start(bool jitter, uint64_t seed)
 {
+    wr_host_workers_start();
     jitters = jitter;
     jitter_seed = seed;
 }
@@ -105,7 +106,6 @@ weir_status wr_host_device_open(int device)
 {
     void *native = NULL;
 
-    WR_TRY(wr_host_workers_start());
     WR_TRY(wr_host_stream_create(device, 0, &native));
     devices[device] = (host_device){.null_stream = wr_handles_find(&streams, native)};
     pthread_mutex_init(&devices[device].lock, NULL);
@@ -249,7 +249,7 @@ static void append_task(wr_host_task *task)
     atomic_fetch_add(&stream->submitted, 1);
     pthread_mutex_unlock(&stream->lock);
     if (was_idle)
-        wr_host_workers_schedule(stream);
+        wr_host_workers_schedule(stream, true);
 }
 
 weir_status wr_host_task_new(int device, void *stream, size_t payload_bytes, void **payload)
@@ -332,7 +332,7 @@ static void wake_waiters(wr_host_stream *stream, uint64_t finished)
             return;
         }
         wr_list_remove(node);
-        wr_host_workers_schedule(WR_CONTAINER(node, wr_host_stream, in_parked));
+        wr_host_workers_schedule(WR_CONTAINER(node, wr_host_stream, in_parked), false);
     }
 }
 

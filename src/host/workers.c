@@ -11,19 +11,9 @@ static struct {
     wr_host_stream *first_ready, *last_ready;
     unsigned count, idle;
     bool has_spare_cpu, lingering, stopping;
-    pthread_t threads[MAX_WORKERS];
 } workers = {.lock = PTHREAD_MUTEX_INITIALIZER, .work = PTHREAD_COND_INITIALIZER};
 
-static void *work(void *unused);
-
-/* A worker counts as idle from its start, so that a burst of streams starts one at a time. */
-static weir_status start_worker(void)
-{
-    WR_TRY(wr_thread_start("weir-stream", work, NULL, &workers.threads[workers.count]));
-    workers.count++;
-    workers.idle++;
-    return WEIR_OK;
-}
+static void work(void);
 
 static void find_a_worker(void)
 {
@@ -31,10 +21,13 @@ static void find_a_worker(void)
         return;
     if (workers.idle > 0) {
         pthread_cond_signal(&workers.work);
-    } else if (workers.count < MAX_WORKERS && !workers.stopping) {
+    } else if (workers.count < MAX_WORKERS) {
         wr_error_mute(); /* the stream then waits for a thread that exists */
-        (void)start_worker();
+        bool started = wr_thread_spawn("weir-stream", work) == WEIR_OK;
         wr_error_unmute();
+        /* It counts as idle from its start, so that a burst of streams starts one at a time. */
+        workers.count += started;
+        workers.idle += started;
     }
 }
 
@@ -50,32 +43,39 @@ static void linger(void)
     workers.lingering = false;
 }
 
-static void *work(void *unused)
+static void run_first_ready(void)
+{
+    wr_host_stream *stream = workers.first_ready;
+
+    workers.first_ready = stream->next_ready;
+    if (workers.first_ready != NULL)
+        find_a_worker();
+    pthread_mutex_unlock(&workers.lock);
+    wr_host_stream_run(stream);
+    pthread_mutex_lock(&workers.lock);
+}
+
+static void work(void)
 {
     pthread_mutex_lock(&workers.lock);
-    while (!workers.stopping) {
-        wr_host_stream *stream = workers.first_ready;
-
-        if (stream == NULL) {
-            pthread_cond_wait(&workers.work, &workers.lock);
+    for (bool needed = true; workers.first_ready != NULL || (needed && !workers.stopping);) {
+        if (workers.first_ready == NULL) {
+            needed = wr_thread_idle(&workers.work, &workers.lock);
             continue;
         }
+        needed = true;
         workers.idle--;
-        workers.first_ready = stream->next_ready;
-        if (workers.first_ready != NULL)
-            find_a_worker();
-        pthread_mutex_unlock(&workers.lock);
-        wr_host_stream_run(stream);
-        pthread_mutex_lock(&workers.lock);
+        run_first_ready();
         workers.idle++;
         if (workers.first_ready == NULL && workers.has_spare_cpu && !workers.lingering)
             linger();
     }
+    workers.count--;
+    workers.idle--;
     pthread_mutex_unlock(&workers.lock);
-    return unused;
 }
 
-void wr_host_workers_schedule(wr_host_stream *stream)
+void wr_host_workers_schedule(wr_host_stream *stream, bool may_run)
 {
     pthread_mutex_lock(&workers.lock);
     stream->next_ready = NULL;
@@ -85,17 +85,15 @@ void wr_host_workers_schedule(wr_host_stream *stream)
         workers.first_ready = stream;
     workers.last_ready = stream;
     find_a_worker();
+    while (may_run && workers.count == 0 && workers.first_ready != NULL)
+        run_first_ready();
     pthread_mutex_unlock(&workers.lock);
 }
 
-/* The first worker starts with the first device, so that no task can be left without one. */
-weir_status wr_host_workers_start(void)
+void wr_host_workers_start(void)
 {
-    pthread_mutex_lock(&workers.lock);
     workers.has_spare_cpu = wr_cpu_count() > 1;
-    weir_status status = workers.count == 0 ? start_worker() : WEIR_OK;
-    pthread_mutex_unlock(&workers.lock);
-    return status;
+    workers.stopping = false;
 }
 
 void wr_host_workers_stop(void)
@@ -104,10 +102,4 @@ void wr_host_workers_stop(void)
     workers.stopping = true;
     pthread_cond_broadcast(&workers.work);
     pthread_mutex_unlock(&workers.lock);
-    for (unsigned i = 0; i < workers.count; i++)
-        pthread_join(workers.threads[i], NULL);
-    workers.count = 0;
-    workers.idle = 0;
-    workers.first_ready = NULL;
-    workers.stopping = false;
 }

@@ -1,4 +1,4 @@
-/* Life after a kernel has faulted on a real GPU. */
+/* Life after a kernel has faulted. */
 #include "tests/support/harness.h"
 
 #include <signal.h>
@@ -97,4 +97,23 @@ TEST(device_fault, later_calls_say_so_and_the_process_can_exit, NEEDS_A_FAULT)
 TEST(device_fault, launch_blocking_shows_it_at_its_call, NEEDS_A_FAULT)
 {
     expect_normal_exit(fault_while_blocking);
+}
+
+TEST(device_fault, the_other_devices_go_on, NEEDS_HOST)
+{
+    const weir_dim3 one = {1, 1, 1};
+
+    setenv("WEIR_HOST_DEVICES", "2", 1);
+    weir_kernel trap = test_kernel(0, "extern \"C\" __global__ void trap() { __trap(); }", "trap");
+    weir_stream lost = test_stream(0, 0);
+    weir_stream sound = test_stream(1, 0);
+    void *memory = test_alloc(1, WEIR_MEMORY_PINNED, KIB);
+
+    ASSERT_OK(weir_launch(trap, one, one, 0, NULL, lost));
+    FAULT(weir_stream_sync, lost);
+    FAULT(weir_memset_async, memory, 1, KIB, lost);
+    ASSERT_OK(weir_memset_async(memory, 2, KIB, sound));
+    ASSERT_OK(weir_device_sync(1));
+    ASSERT_BYTES(memory, 2, KIB);
+    ASSERT_STATUS(weir_shutdown(), WEIR_ERR_DEVICE_FAULT);
 }

@@ -95,6 +95,36 @@ TEST(environment, case_and_blanks_do_not_matter_and_empty_is_unset, NEEDS_HOST)
         expect_in_child(start_on_any_backend, (struct setting){names[i], ""});
 }
 
+static const char *said_at_start(void)
+{
+    test_capture_begin();
+    const char *backend = weir_backend_name();
+    const char *said = test_capture_end();
+    if (strcmp(backend, "host") != 0)
+        test_skip("needs a machine with no GPU");
+    return said;
+}
+
+TEST(environment, falling_back_to_the_cpu_is_said_once, NEEDS_HOST | NEEDS_UNCHECKED)
+{
+    if (strncmp(WEIR_BACKEND_ORDER, "host", 4) == 0)
+        test_skip("needs a build that tries a GPU first");
+    unsetenv("WEIR_BACKEND");
+
+    const char *said = said_at_start();
+    ASSERT_CONTAINS(said, "weir: running on the CPU, since no GPU was found (");
+    ASSERT_CONTAINS(said, WEIR_BACKEND_ORDER[0] == 'c' ? "(cuda: " : "(hip: ");
+    ASSERT_EQ(strchr(strstr(said, "weir: "), '\n')[1], '\0');
+    ASSERT_OK(weir_shutdown());
+    ASSERT(strstr(said_at_start(), "weir") == NULL);
+}
+
+TEST(environment, choosing_the_cpu_is_not_remarked_on, NEEDS_HOST | NEEDS_UNCHECKED)
+{
+    setenv("WEIR_BACKEND", "host", 1);
+    ck_assert_str_eq(said_at_start(), "");
+}
+
 static void make_calls_to_log(void *setting)
 {
     apply(setting);

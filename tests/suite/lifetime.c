@@ -90,6 +90,127 @@ TEST(lifetime, frees_and_destroys_at_exit_are_safe_and_quiet, NEEDS_NOTHING)
     expect_quiet_success(leave_to_destructor, "released");
 }
 
+static void nap(void *unused)
+{
+    (void)unused;
+    test_sleep_ms(200);
+}
+
+static void destroy_and_read(void)
+{
+    ASSERT_OK(weir_stream_destroy(held.stream));
+    (void)printf("%d", held.registered[sizeof(held.registered) - 1]);
+    ASSERT_OK(weir_host_unregister(held.registered));
+}
+
+static void exit_before_a_download(void *data)
+{
+    (void)data;
+    ASSERT_EQ(atexit(destroy_and_read), 0);
+    acquire();
+    ASSERT_OK(weir_stream_callback(held.stream, nap, NULL));
+    ASSERT_OK(weir_memcpy_async(held.registered, held.block, sizeof(held.registered), held.stream));
+}
+
+TEST(lifetime, a_destroy_at_exit_waits_for_the_work, NEEDS_NOTHING)
+{
+    expect_quiet_success(exit_before_a_download, "1");
+}
+
+static void never_return(void *unused)
+{
+    (void)unused;
+    for (;;)
+        pause();
+}
+
+static void exit_beside_endless_work(void *data)
+{
+    (void)data;
+    ASSERT_OK(weir_stream_callback(NULL, never_return, NULL));
+}
+
+TEST(lifetime, work_that_never_ends_does_not_keep_the_process, NEEDS_HOST | NEEDS_HEAVY)
+{
+    expect_quiet_success(exit_beside_endless_work, "");
+}
+
+static void exit_only_this_thread(void *data)
+{
+    (void)data;
+    acquire();
+    void *pageable = test_alloc(0, WEIR_MEMORY_PAGEABLE, MIB);
+    ASSERT_OK(weir_memcpy(pageable, held.device_memory, MIB)); /* starts the copy threads */
+    test_free(pageable);
+    pthread_exit(NULL);
+}
+
+TEST(lifetime, the_process_ends_with_its_own_last_thread, NEEDS_HOST | NEEDS_NO_TSAN)
+{
+    expect_quiet_success(exit_only_this_thread, "");
+}
+
+static void *wait_while_cancelled(void *finished)
+{
+    char byte = 0;
+
+    ASSERT_EQ(pthread_cancel(pthread_self()), 0);
+    weir_status synced = weir_stream_sync(held.stream);
+    weir_status napped = weir_stream_callback(held.stream, nap, NULL);
+    weir_status copied = weir_memcpy_async(&byte, held.device_memory, 1, held.stream);
+    *(bool *)finished = synced == WEIR_OK && napped == WEIR_OK && copied == WEIR_OK;
+    pthread_testcancel();
+    return NULL;
+}
+
+TEST(lifetime, a_cancelled_thread_finishes_its_calls_first, NEEDS_NOTHING)
+{
+    bool finished = false;
+    pthread_t thread;
+    void *result;
+
+    held.stream = test_stream(0, 0);
+    held.device_memory = test_alloc(0, WEIR_MEMORY_DEVICE, 1);
+    ASSERT_OK(weir_stream_callback(held.stream, nap, NULL));
+    ASSERT_EQ(pthread_create(&thread, NULL, wait_while_cancelled, &finished), 0);
+    ASSERT_EQ(pthread_join(thread, &result), 0);
+    ASSERT(finished && result == PTHREAD_CANCELED);
+    ASSERT_OK(weir_stream_destroy(held.stream));
+}
+
+static void *make_first_call(void *unused)
+{
+    int count;
+    weir_status status = weir_device_count(&count);
+
+    ASSERT(status == WEIR_OK || status == WEIR_ERR_NOT_PERMITTED);
+    return unused;
+}
+
+static void call_and_leave(void *data)
+{
+    alarm(10);
+    make_first_call(data);
+    _exit(0);
+}
+
+static void fork_beside_first_call(void *delay)
+{
+    pthread_t thread;
+
+    ASSERT_EQ(pthread_create(&thread, NULL, make_first_call, NULL), 0);
+    for (volatile int spin = 0; spin < *(int *)delay; spin++)
+        continue;
+    _exit(test_in_child(call_and_leave, NULL).exit_code);
+}
+
+TEST(lifetime, a_child_forked_during_the_first_call_does_not_hang,
+     NEEDS_HOST | NEEDS_PLAIN_HEAP | NEEDS_HEAVY)
+{
+    for (int delay = 0; delay < 200000; delay += 500)
+        ASSERT_EQ(test_in_child(fork_beside_first_call, &delay).exit_code, 0);
+}
+
 static void leave_work_pending(void *data)
 {
     (void)data;

@@ -21,6 +21,27 @@ TEST(shutdown, waits_for_work_and_runs_what_was_deferred, NEEDS_NOTHING)
     ASSERT_OK(weir_shutdown());
 }
 
+static int runs;
+static weir_status last_deferral;
+
+static void defer_again(void *stream)
+{
+    runs++;
+    last_deferral = weir_stream_defer(stream, defer_again, stream);
+}
+
+TEST(shutdown, tells_a_function_that_defers_itself_when_to_stop, NEEDS_NOTHING)
+{
+    weir_stream stream = test_stream(0, 0);
+
+    for (int start = 1; start <= 2; start++, stream = test_stream(0, 0)) {
+        ASSERT_OK(weir_stream_defer(stream, defer_again, stream));
+        ASSERT_OK(weir_shutdown());
+        ASSERT_EQ(runs, start * 1025);
+        ASSERT_EQ(last_deferral, WEIR_ERR_NOT_PERMITTED);
+    }
+}
+
 TEST(shutdown, ends_every_handle_and_allocation, NEEDS_NOTHING)
 {
     static char registered[4096];

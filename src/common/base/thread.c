@@ -6,9 +6,12 @@
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { NS_PER_SECOND = 1000000000, SPIN_ROUNDS = 64, YIELD_ROUNDS = 256, NAP_NS = 50000 };
+enum { IDLE_SECONDS = 1 };
 
 WR_THREAD_LOCAL wr_thread wr_self;
 
@@ -20,7 +23,8 @@ uint64_t wr_thread_assign_id(void)
     return wr_self.id;
 }
 
-weir_status wr_thread_start(const char *name, void *(*body)(void *), void *data, pthread_t *thread)
+static weir_status start_thread(const char *name, void *(*body)(void *), void *data,
+                                pthread_t *thread)
 {
     static const int synchronous[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGPROF};
     sigset_t blocked;
@@ -36,6 +40,64 @@ weir_status wr_thread_start(const char *name, void *(*body)(void *), void *data,
         return wr_fail(WEIR_ERR_OUT_OF_MEMORY, "cannot start thread %s: %s", name, strerror(error));
     (void)pthread_setname_np(*thread, name);
     return WEIR_OK;
+}
+
+/* Each thread that ends joins the one that ended before it. */
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t ended;
+    unsigned running;
+    bool has_last;
+    pthread_t last;
+} threads = {.lock = PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER};
+
+static void join_last(void)
+{
+    if (threads.has_last)
+        pthread_join(threads.last, NULL);
+    threads.has_last = false;
+}
+
+static void *run_thread(void *body)
+{
+    ((void (*)(void))(uintptr_t)body)();
+    pthread_mutex_lock(&threads.lock);
+    join_last();
+    threads.last = pthread_self();
+    threads.has_last = true;
+    threads.running--;
+    pthread_cond_broadcast(&threads.ended);
+    pthread_mutex_unlock(&threads.lock);
+    return NULL;
+}
+
+weir_status wr_thread_spawn(const char *name, void (*body)(void))
+{
+    pthread_t thread;
+
+    pthread_mutex_lock(&threads.lock);
+    weir_status status = start_thread(name, run_thread, (void *)(uintptr_t)body, &thread);
+    threads.running += status == WEIR_OK;
+    pthread_mutex_unlock(&threads.lock);
+    return status;
+}
+
+void wr_threads_join(void)
+{
+    pthread_mutex_lock(&threads.lock);
+    while (threads.running > 0)
+        pthread_cond_wait(&threads.ended, &threads.lock);
+    join_last();
+    pthread_mutex_unlock(&threads.lock);
+}
+
+bool wr_thread_idle(pthread_cond_t *wake, pthread_mutex_t *lock)
+{
+    struct timespec end;
+
+    clock_gettime(CLOCK_REALTIME, &end);
+    end.tv_sec += IDLE_SECONDS;
+    return pthread_cond_timedwait(wake, lock, &end) != ETIMEDOUT;
 }
 
 unsigned wr_cpu_count(void)
@@ -61,7 +123,8 @@ void wr_sleep_ns(uint64_t nanoseconds)
     struct timespec left = {.tv_sec = (time_t)(nanoseconds / NS_PER_SECOND),
                             .tv_nsec = (long)(nanoseconds % NS_PER_SECOND)};
 
-    while (nanosleep(&left, &left) != 0 && errno == EINTR)
+    /* Not nanosleep, in which a thread can be cancelled. */
+    while (syscall(SYS_nanosleep, &left, &left) != 0 && errno == EINTR)
         continue;
 }
 

@@ -36,9 +36,25 @@ static inline uint64_t wr_thread_id(void)
     return WR_LIKELY(wr_self.id != 0) ? wr_self.id : wr_thread_assign_id();
 }
 
-/* Starts a joinable thread with asynchronous signals blocked, so that the program's handlers run
- * on its own threads. `name` has at most 15 characters. */
-weir_status wr_thread_start(const char *name, void *(*body)(void *), void *data, pthread_t *thread);
+/* Starts a thread with asynchronous signals blocked, so that the program's handlers run on its own
+ * threads. `name` has at most 15 characters. */
+weir_status wr_thread_spawn(const char *name, void (*body)(void));
+/* For a thread with nothing to do: pthread_cond_wait, but false after so long that it should end.
+ * A process whose own threads have all exited would otherwise live on. */
+bool wr_thread_idle(pthread_cond_t *wake, pthread_mutex_t *lock);
+/* Waits until every thread that weir started has ended. */
+void wr_threads_join(void);
+
+/* A status-valued expression in which the thread is not cancelled, since it would leave locks held
+ * and work half done. */
+#define WR_UNCANCELLED(work)                                                                       \
+    __extension__({                                                                                \
+        int cancel_state = 0;                                                                      \
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);                             \
+        weir_status uncancelled = (work);                                                          \
+        pthread_setcancelstate(cancel_state, NULL);                                                \
+        uncancelled;                                                                               \
+    })
 
 /* The CPUs in this thread's affinity mask; at least 1. */
 unsigned wr_cpu_count(void);

@@ -6,7 +6,6 @@ libweir_core_la_SOURCES += \
 	src/common/copy/copier.h \
 	src/common/copy/copy.c \
 	src/common/copy/cpu.c src/common/copy/cpu.h \
-	src/common/copy/crew.c src/common/copy/crew.h \
 	src/common/copy/fill.c \
 	src/common/copy/hops.c \
 	src/common/copy/kernel_args.h \

@@ -62,7 +62,7 @@ WR_INLINE weir_status copy_flat(const weir_copy *copy, weir_stream handle, bool 
     if (!waits && WR_LIKELY(is_plain(&sides, copy->size, stream)) &&
         wr_submit_would_only_run(stream, WR_OP_COPY))
         return wr_route_plain(stream, copy, &(wr_side){.kind = sides.src.kind});
-    return submit_flat(copy, &sides, stream, waits);
+    return WR_UNCANCELLED(submit_flat(copy, &sides, stream, waits));
 }
 
 static weir_status copy_box(const weir_copy3d *copy, weir_stream handle, bool waits)
@@ -96,8 +96,8 @@ weir_status weir_memcpy(void *dst, const void *src, size_t size)
 
 WR_HOT weir_status weir_memcpy_async(void *dst, const void *src, size_t size, weir_stream stream)
 {
-    WR_RETURN(copy_flat(&(weir_copy){dst, src, size}, stream, false), "%p, %p, %zu, %p", dst, src,
-              size, (void *)stream);
+    WR_RETURN_QUICKLY(copy_flat(&(weir_copy){dst, src, size}, stream, false), "%p, %p, %zu, %p",
+                      dst, src, size, (void *)stream);
 }
 
 weir_status weir_memcpy2d(void *dst, size_t dst_pitch, const void *src, size_t src_pitch,

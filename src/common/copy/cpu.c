@@ -1,6 +1,37 @@
 #include "common/copy/cpu.h"
 
+#include "common/base/env.h"
+
 #include <string.h>
+
+enum { MAX_THREADS = 256 };
+/* Outlasts the gap between two chunks, so that threads sleep only between transfers. */
+enum { LINGER_NS = 200000 };
+
+static uint64_t wanted_threads;
+
+/* With many CPUs a quarter are left to the program and the vendor's threads. */
+static unsigned choose_threads(void)
+{
+    unsigned cpus = wr_cpu_count();
+
+    if (wanted_threads > 0)
+        return (unsigned)wanted_threads;
+    return (unsigned)wr_min(cpus > 4 ? cpus - cpus / 4 : cpus, wr_threshold.max_threads);
+}
+
+WR_THREAD_POOL(copy_threads, "weir-copy", choose_threads, LINGER_NS);
+
+weir_status wr_cpu_configure(void)
+{
+    wanted_threads = 0;
+    return wr_env_number("WEIR_COPY_THREADS", 1, MAX_THREADS, &wanted_threads);
+}
+
+void wr_cpu_stop(void)
+{
+    wr_thread_pool_stop(&copy_threads);
+}
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -76,7 +107,7 @@ static void copy_plane(const weir_copy3d *plane, bool uncached)
     }
 }
 
-static void copy_share(wr_task *task, size_t share)
+static void copy_share(wr_parallel_job *task, size_t share)
 {
     const wr_cpu_job *job = WR_CONTAINER(task, wr_cpu_job, task);
     weir_copy3d piece = wr_cut_piece(&job->cut, share);
@@ -93,7 +124,7 @@ static void copy_share(wr_task *task, size_t share)
 }
 
 /* The first row is made from the pattern, and the others are copies of it. */
-static void fill_share(wr_task *task, size_t share)
+static void fill_share(wr_parallel_job *task, size_t share)
 {
     const wr_cpu_job *job = WR_CONTAINER(task, wr_cpu_job, task);
     weir_copy3d piece = wr_cut_piece(&job->cut, share);
@@ -122,7 +153,7 @@ static void start(wr_cpu_job *job, const weir_copy3d *box, wr_cpu_mode mode)
     job->cut = wr_cut_box(box, mode.shared ? share : SIZE_MAX);
     job->uncached = mode.uncached;
     job->task.count = job->cut.count;
-    wr_task_start(&job->task, mode.shared);
+    wr_parallel_start(mode.shared ? &copy_threads : NULL, &job->task);
 }
 
 void wr_cpu_copy_start(wr_cpu_job *job, const weir_copy3d *box, wr_cpu_mode mode)
@@ -140,7 +171,7 @@ void wr_cpu_copy(const weir_copy3d *box, bool staging)
         return;
     }
     wr_cpu_copy_start(&job, box, wr_plan_cpu(box, staging));
-    wr_task_finish(&job.task);
+    wr_parallel_finish(&job.task);
 }
 
 void wr_cpu_fill(const wr_fill *fill)
@@ -148,5 +179,5 @@ void wr_cpu_fill(const wr_fill *fill)
     wr_cpu_job job = {.task.work = fill_share, .pattern = &fill->pattern};
 
     start(&job, &fill->box, wr_plan_cpu(&fill->box, false));
-    wr_task_finish(&job.task);
+    wr_parallel_finish(&job.task);
 }

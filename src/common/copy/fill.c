@@ -62,7 +62,7 @@ WR_INLINE weir_status set_flat(void *dst, int value, size_t size, weir_stream ha
     if (!waits && WR_LIKELY(is_plain(&extent, stream)) &&
         wr_submit_would_only_run(stream, WR_OP_FILL))
         return wr_active->memset(stream->device->index, dst, byte, size, stream->native);
-    return submit_flat(dst, byte, size, &extent, stream, waits);
+    return WR_UNCANCELLED(submit_flat(dst, byte, size, &extent, stream, waits));
 }
 
 static weir_status fill_box(void *dst, size_t pitch, size_t slice, const void *pattern,
@@ -106,8 +106,8 @@ weir_status weir_memset(void *dst, int value, size_t size)
 
 WR_HOT weir_status weir_memset_async(void *dst, int value, size_t size, weir_stream stream)
 {
-    WR_RETURN(set_flat(dst, value, size, stream, false), "%p, %d, %zu, %p", dst, value, size,
-              (void *)stream);
+    WR_RETURN_QUICKLY(set_flat(dst, value, size, stream, false), "%p, %d, %zu, %p", dst, value,
+                      size, (void *)stream);
 }
 
 weir_status weir_memset2d_async(void *dst, size_t pitch, int value, size_t width, size_t height,

@@ -4,7 +4,7 @@
 #include "common/base/error.h"
 #include "common/copy/builtin.h"
 #include "common/copy/copier.h"
-#include "common/copy/crew.h"
+#include "common/copy/cpu.h"
 #include "common/copy/lane.h"
 
 #include <stdlib.h>
@@ -15,13 +15,10 @@ static weir_status configure(void)
 {
     static const char *const routes[] = {"auto", "vendor", "kernel", "staged", NULL};
     int route = WR_FORCE_NOTHING;
-    uint64_t threads = 0;
 
     WR_TRY(wr_env_word("WEIR_COPY_ROUTE", routes, &route));
-    WR_TRY(wr_env_number("WEIR_COPY_THREADS", 1, WR_CREW_MAX_THREADS, &threads));
     forced = (wr_forced)route;
-    wr_crew_configure((unsigned)threads);
-    return WEIR_OK;
+    return wr_cpu_configure();
 }
 
 static weir_status open_device(wr_device *device)
@@ -54,5 +51,5 @@ const wr_part wr_copy_part = {
     .configure = configure,
     .open_device = open_device,
     .close_device = close_device,
-    .stop = wr_crew_stop,
+    .stop = wr_cpu_stop,
 };

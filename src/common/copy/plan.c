@@ -54,15 +54,13 @@ const wr_thresholds wr_threshold = {
     .seed_bytes = 64 * WR_KIB,
 
     /* One core is done with this by the time that sleeping threads have woken. */
-    .crew_bytes = 512 * WR_KIB,
+    .parallel_bytes = 512 * WR_KIB,
     /* A thread's turn: long beside taking it, short beside a chunk. */
     .share_bytes = 64 * WR_KIB,
     /* A row costs the host a cache line, however narrow it is. */
     .row_cost_bytes = 64,
     /* The link is full by then. */
     .max_threads = 12,
-    /* Outlasts the gap between two chunks, so that threads sleep only between transfers. */
-    .linger_ns = 200000,
 
     /* A destination this large will not stay in the cache, so reading it first is waste. */
     .uncached_bytes = 128 * WR_MIB,
@@ -256,6 +254,6 @@ wr_cpu_mode wr_plan_cpu(const weir_copy3d *box, bool staging)
                             : bytes >= wr_threshold.uncached_bytes;
 
     return (wr_cpu_mode){.shared =
-                             wr_box_rows(box) > wr_threshold.crew_bytes / wr_plan_row_cost(box),
+                             wr_box_rows(box) > wr_threshold.parallel_bytes / wr_plan_row_cost(box),
                          .uncached = uncached && box->width >= wr_threshold.line_row_bytes};
 }

@@ -67,7 +67,7 @@ typedef struct wr_thresholds {
     size_t word_row_elements, fill_row_elements, line_row_bytes;
     size_t min_chunk_bytes, max_chunk_bytes;
     size_t hop_bytes, seed_bytes;
-    size_t crew_bytes, share_bytes, row_cost_bytes, max_threads, linger_ns;
+    size_t parallel_bytes, share_bytes, row_cost_bytes, max_threads;
     size_t uncached_bytes, uncached_upload_bytes, cached_upload_bytes;
 } wr_thresholds;
 

@@ -1,6 +1,7 @@
 /* Pageable transfers, in chunks through a ring of pinned slots. The calling thread makes every
- * vendor call, in the program's own stream, while the crew fills or empties the slots. Two chunks
- * are always on offer to the crew, so that it has work while the caller talks to the vendor. */
+ * vendor call, in the program's own stream, while the copy threads fill or empty the slots. Two
+ * chunks are always on offer to them, so that they have work while the caller talks to the vendor.
+ */
 #include "common/copy/route.h"
 
 #include "common/copy/cpu.h"
@@ -39,7 +40,7 @@ static weir_status open_pipeline(pipeline *pipe, wr_stream *stream, const wr_tra
 
 static void finish_host_leg(pipeline *pipe)
 {
-    wr_task_finish(&pipe->jobs[pipe->finished++ % OFFERED].task);
+    wr_parallel_finish(&pipe->jobs[pipe->finished++ % OFFERED].task);
 }
 
 /* `awaited` says that success leaves the device nothing to do with the ring. */

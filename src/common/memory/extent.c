@@ -118,5 +118,5 @@ static inline weir_status pointer_query(const void *ptr, weir_pointer_info *info
 
 WR_HOT weir_status weir_pointer_query(const void *ptr, weir_pointer_info *info)
 {
-    WR_RETURN(pointer_query(ptr, info), "%p, %p", ptr, (void *)info);
+    WR_RETURN_QUICKLY(pointer_query(ptr, info), "%p, %p", ptr, (void *)info);
 }

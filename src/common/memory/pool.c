@@ -315,7 +315,7 @@ weir_status wr_pool_take(wr_pool *pool, wr_stream *stream, size_t size, size_t l
     if (WR_UNLIKELY(wanted.ptr == NULL)) {
         struct wr_failure *latest = wr_error_set_aside();
 
-        WR_TRY(wr_error_conclude(latest, take_slowly(&wanted)));
+        WR_TRY(wr_error_conclude(latest, WR_UNCANCELLED(take_slowly(&wanted))));
     }
     *ptr = wanted.ptr;
     return WEIR_OK;

@@ -60,8 +60,8 @@ static inline weir_status malloc_async(weir_memory kind, size_t size, weir_strea
 
 weir_status weir_malloc_async(weir_memory kind, size_t size, weir_stream stream, void **ptr)
 {
-    WR_RETURN(malloc_async(kind, size, stream, ptr), "%d, %zu, %p, %p", (int)kind, size,
-              (void *)stream, (void *)ptr);
+    WR_RETURN_QUICKLY(malloc_async(kind, size, stream, ptr), "%d, %zu, %p, %p", (int)kind, size,
+                      (void *)stream, (void *)ptr);
 }
 
 typedef struct free_op {
@@ -113,7 +113,9 @@ static inline weir_status free_async(void *ptr, weir_stream handle)
 
 weir_status weir_free_async(void *ptr, weir_stream stream)
 {
-    WR_RETURN_RELEASE(free_async(ptr, stream), "%p, %p", ptr, (void *)stream);
+    if (wr_is_exiting())
+        return WEIR_OK;
+    WR_RETURN_QUICKLY(free_async(ptr, stream), "%p, %p", ptr, (void *)stream);
 }
 
 weir_status wr_staging_take(wr_stream *stream, size_t size, bool bounded, void **ptr)

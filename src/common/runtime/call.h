@@ -17,6 +17,9 @@ extern atomic_bool wr_logging;
 
 /* Starts weir, or says why this thread may not call it now. Having no device is no failure. */
 weir_status wr_enter_slowly(void);
+/* Waits for the work that was pending when the process began to exit. */
+weir_status wr_await_exit_work(void);
+void wr_log_no_gpu(const char *why);
 WR_COLD void wr_log_call(weir_status status, const char *format, ...) WR_PRINTF(2, 3);
 
 static inline weir_status wr_enter(const char *call, void *call_site)
@@ -39,7 +42,11 @@ static inline weir_status wr_enter(const char *call, void *call_site)
  *         WR_RETURN(stream_sync(stream), "%p", (void *)stream);
  *     }
  */
-#define WR_RETURN(work, ...)                                                                       \
+#define WR_RETURN(work, ...) WR_RETURN_QUICKLY(WR_UNCANCELLED(work), __VA_ARGS__)
+
+/* The same for the calls of a few dozen nanoseconds. `work` guards its slower branches against
+ * cancellation itself. */
+#define WR_RETURN_QUICKLY(work, ...)                                                               \
     do {                                                                                           \
         weir_status result = wr_enter(__func__, __builtin_return_address(0));                      \
         if (WR_LIKELY(result == WEIR_OK))                                                          \
@@ -49,12 +56,18 @@ static inline weir_status wr_enter(const char *call, void *call_site)
         return result;                                                                             \
     } while (0)
 
-/* The same for frees, destroys and unloads: once the process is exiting the vendor's library may be
- * gone, so they succeed and do nothing. */
+/* Once the process is exiting the vendor's library may be gone, so frees, destroys and unloads
+ * succeed and release nothing. */
+static inline bool wr_is_exiting(void)
+{
+    return atomic_load_explicit(&wr_current_phase, memory_order_acquire) == WR_PHASE_EXITING;
+}
+
+/* WR_RETURN for those of them that wait. */
 #define WR_RETURN_RELEASE(work, ...)                                                               \
     do {                                                                                           \
-        if (atomic_load_explicit(&wr_current_phase, memory_order_acquire) == WR_PHASE_EXITING)     \
-            return WEIR_OK;                                                                        \
+        if (wr_is_exiting())                                                                       \
+            return wr_await_exit_work();                                                           \
         WR_RETURN(work, __VA_ARGS__);                                                              \
     } while (0)
 

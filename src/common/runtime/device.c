@@ -2,6 +2,7 @@
 #include "common/runtime/device.h"
 
 #include "common/base/error.h"
+#include "common/base/thread.h"
 #include "common/runtime/life.h"
 #include "common/runtime/part.h"
 
@@ -101,7 +102,7 @@ static weir_status once(wr_device *device, atomic_bool *done, weir_status (*step
         return WEIR_OK;
     pthread_mutex_lock(&device->opening);
     if (!atomic_load(done)) {
-        status = step(device);
+        status = WR_UNCANCELLED(step(device));
         atomic_store(done, status == WEIR_OK);
     }
     pthread_mutex_unlock(&device->opening);

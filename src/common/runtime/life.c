@@ -9,34 +9,69 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define EXIT_PATIENCE_NS UINT64_C(10000000000)
+
 enum { MAX_BACKENDS = 3, WHY_BYTES = 4096 };
 
 _Atomic(wr_phase) wr_current_phase;
 
 static pthread_mutex_t life_lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_once_t fork_once = PTHREAD_ONCE_INIT;
 static char why_no_device[WHY_BYTES];
+static atomic_uint threads_starting;
+static atomic_bool ever_started, exit_work_pending;
 
 static void in_forked_child(void)
 {
-    atomic_store(&wr_current_phase, WR_PHASE_FORKED);
+    if (atomic_load(&ever_started) || atomic_load(&threads_starting) > 0)
+        atomic_store(&wr_current_phase, WR_PHASE_FORKED);
 }
 
-static void watch_fork(void)
+/* At load, since a handler that the first call adds can miss a fork that is under way. */
+__attribute__((constructor(101))) static void watch_fork(void)
 {
     (void)pthread_atfork(NULL, NULL, in_forked_child);
 }
 
+/* No stream is asked: the program may have destroyed one that it lent, or reset the device. */
+static void finish_exit_work(void)
+{
+    wr_error_mute();
+    for (int i = 0; i < wr_device_count; i++)
+        if (wr_device_if_open(i) != NULL)
+            (void)wr_active->device_sync(i);
+    wr_error_unmute();
+    atomic_store(&exit_work_pending, false);
+}
+
+static void await_exit_work(uint64_t deadline)
+{
+    for (unsigned round = 0; atomic_load(&exit_work_pending) && wr_clock_ns() < deadline;)
+        wr_backoff(&round);
+}
+
+weir_status wr_await_exit_work(void)
+{
+    await_exit_work(UINT64_MAX);
+    return WEIR_OK;
+}
+
+/* Later handlers may free what pending work uses, but run after the vendor's own, so the wait must
+ * start here. It is on another thread, so that work which never ends cannot keep the process. */
 static void at_exit(void)
 {
     wr_phase phase = atomic_load(&wr_current_phase);
 
     if (phase == WR_PHASE_FORKED)
         return;
-    if (phase == WR_PHASE_RUNNING && wr_active != NULL)
+    if (phase == WR_PHASE_RUNNING && wr_active != NULL) {
+        atomic_store(&exit_work_pending, !wr_self.in_callback);
+        if (!wr_self.in_callback && wr_thread_spawn("weir-exit", finish_exit_work) != WEIR_OK)
+            finish_exit_work();
+        await_exit_work(wr_clock_ns() + EXIT_PATIENCE_NS);
         for (size_t i = wr_part_count; i-- > 0;)
             if (wr_parts[i]->exiting != NULL)
                 wr_parts[i]->exiting();
+    }
     atomic_store(&wr_current_phase, WR_PHASE_EXITING);
 }
 
@@ -74,6 +109,7 @@ static void stop_backend(size_t parts_started)
             wr_parts[parts_started]->stop();
     if (backend->stop != NULL)
         backend->stop();
+    wr_threads_join();
     wr_devices_reset(NULL, 0, "weir has been shut down");
 }
 
@@ -105,7 +141,7 @@ static weir_status start(void)
     int choice = -1;
 
     WR_TRY(configure(&choice));
-    pthread_once(&fork_once, watch_fork);
+    bool is_first = !atomic_exchange(&ever_started, true);
     why_no_device[0] = '\0';
     for (size_t rank = 0; wr_backend_ranked(rank) != NULL; rank++) {
         const wr_backend *backend = wr_backend_ranked(rank);
@@ -113,6 +149,8 @@ static weir_status start(void)
         if (choice >= 0 && backend != wr_backends[choice])
             continue;
         weir_status status = start_backend(backend);
+        if (status == WEIR_OK && !backend->is_gpu && why_no_device[0] != '\0' && is_first)
+            wr_log_no_gpu(why_no_device);
         if (status != WEIR_ERR_NO_DEVICE)
             return status;
         size_t used = strlen(why_no_device);
@@ -145,13 +183,15 @@ weir_status wr_enter_slowly(void)
     weir_status status = WEIR_OK;
 
     WR_TRY(check_permitted());
+    atomic_fetch_add(&threads_starting, 1);
     pthread_mutex_lock(&life_lock);
     if (atomic_load(&wr_current_phase) == WR_PHASE_IDLE) {
-        status = start();
+        status = WR_UNCANCELLED(start());
         if (status == WEIR_OK)
             atomic_store(&wr_current_phase, WR_PHASE_RUNNING);
     }
     pthread_mutex_unlock(&life_lock);
+    atomic_fetch_sub(&threads_starting, 1);
     return status;
 }
 

@@ -1,4 +1,4 @@
-/* WEIR_LOG: one line on stderr for each call. */
+/* Lines on stderr: one for each call under WEIR_LOG, and one if a GPU was wanted but is missing. */
 #include "common/runtime/call.h"
 
 #include <inttypes.h>
@@ -42,5 +42,14 @@ void wr_log_call(weir_status status, const char *format, ...)
         append_escaped(line, ": ");
         append_escaped(line, wr_error_cause());
     }
-    (void)fprintf(stderr, "weir[%" PRIu64 "]: %s(%s\n", wr_thread_id(), wr_self.call, line);
+    (void)WR_UNCANCELLED(
+        fprintf(stderr, "weir[%" PRIu64 "]: %s(%s\n", wr_thread_id(), wr_self.call, line) < 0);
+}
+
+void wr_log_no_gpu(const char *why)
+{
+    char line[LINE_BYTES] = "";
+
+    append_escaped(line, why);
+    (void)fprintf(stderr, "weir: running on the CPU, since no GPU was found (%s)\n", line);
 }

@@ -21,6 +21,11 @@ typedef struct defer_op {
     void *data;
 } defer_op;
 
+/* Bounds on what functions defer while weir_shutdown runs them, or it might never end. */
+enum { MOST_SHUTDOWN_ROUNDS = 1024, MOST_SHUTDOWN_DEFERRALS = 1 << 20 };
+
+static atomic_uint shutdown_rounds, shutdown_deferrals;
+
 static weir_status run_defer(wr_op *op, wr_stream *stream)
 {
     const defer_op *work = WR_CONTAINER(op, defer_op, op);
@@ -56,6 +61,12 @@ static weir_status defer(weir_stream handle, weir_callback fn, void *data)
 
     WR_TRY(wr_stream_find_for_work(handle, &stream));
     WR_REQUIRE(fn);
+
+    unsigned rounds = atomic_load(&shutdown_rounds);
+    if (rounds > MOST_SHUTDOWN_ROUNDS ||
+        (rounds > 0 && atomic_fetch_add(&shutdown_deferrals, 1) >= MOST_SHUTDOWN_DEFERRALS))
+        return wr_fail(WEIR_ERR_NOT_PERMITTED,
+                       "weir is shutting down, and deferred functions keep deferring more");
     return wr_submit(stream, &work.op);
 }
 
@@ -139,14 +150,32 @@ void wr_deferred_run(wr_list *due)
     wr_list_init(due);
 }
 
-bool wr_deferred_remain(wr_device *device)
+static bool remain(wr_device *device)
 {
     wr_device_streams *streams = device->streams;
 
     pthread_mutex_lock(&streams->defer_lock);
-    bool remain = !wr_list_empty(&streams->deferring) || !wr_list_empty(&streams->left_deferred);
+    bool any = !wr_list_empty(&streams->deferring) || !wr_list_empty(&streams->left_deferred);
     pthread_mutex_unlock(&streams->defer_lock);
-    return remain;
+    return any;
+}
+
+/* Deferred functions may enqueue and defer more, on any device. */
+void wr_deferred_finish_all(void)
+{
+    for (bool again = true; again;) {
+        again = false;
+        atomic_fetch_add(&shutdown_rounds, 1);
+        for (int i = 0; i < wr_device_count; i++) {
+            wr_device *device = wr_device_if_open(i);
+            if (device == NULL)
+                continue;
+            bool had_deferred = remain(device);
+            again |= wr_device_sync(device) == WEIR_OK && had_deferred;
+        }
+    }
+    atomic_store(&shutdown_rounds, 0);
+    atomic_store(&shutdown_deferrals, 0);
 }
 
 void wr_deferred_leave(wr_stream *stream)

@@ -67,7 +67,9 @@ static weir_status destroy(weir_event handle)
 
 weir_status weir_event_destroy(weir_event event)
 {
-    WR_RETURN_RELEASE(destroy(event), "%p", (void *)event);
+    if (wr_is_exiting())
+        return WEIR_OK;
+    WR_RETURN(destroy(event), "%p", (void *)event);
 }
 
 void wr_events_destroy_all(void)
@@ -125,7 +127,7 @@ WR_INLINE weir_status record(weir_event event_handle, weir_stream handle)
 
 WR_HOT weir_status weir_event_record(weir_event event, weir_stream stream)
 {
-    WR_RETURN(record(event, stream), "%p, %p", (void *)event, (void *)stream);
+    WR_RETURN_QUICKLY(record(event, stream), "%p, %p", (void *)event, (void *)stream);
 }
 
 static weir_status run_wait(wr_op *op, wr_stream *stream)
@@ -205,12 +207,13 @@ WR_INLINE weir_status query(weir_event handle, bool *done)
 
     WR_TRY(find_event(handle, &event));
     WR_REQUIRE(done);
-    return WR_LIKELY(wr_watching == NULL) ? ask_backend(event, done) : is_complete(event, done);
+    return WR_LIKELY(wr_watching == NULL) ? ask_backend(event, done)
+                                          : WR_UNCANCELLED(is_complete(event, done));
 }
 
 WR_HOT weir_status weir_event_query(weir_event event, bool *done)
 {
-    WR_RETURN(query(event, done), "%p, %p", (void *)event, (void *)done);
+    WR_RETURN_QUICKLY(query(event, done), "%p, %p", (void *)event, (void *)done);
 }
 
 static weir_status latest_mark(weir_event handle, wr_event *event, const wr_mark **mark)

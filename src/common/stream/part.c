@@ -3,19 +3,9 @@
 #include "common/base/error.h"
 #include "common/stream/private.h"
 
-/* Deferred functions may enqueue and defer more, on any device. */
 static void quiesce(void)
 {
-    for (bool again = true; again;) {
-        again = false;
-        for (int i = 0; i < wr_device_count; i++) {
-            wr_device *device = wr_device_if_open(i);
-            if (device == NULL)
-                continue;
-            bool had_deferred = wr_deferred_remain(device);
-            again |= wr_device_sync(device) == WEIR_OK && had_deferred;
-        }
-    }
+    wr_deferred_finish_all();
     wr_events_destroy_all();
 }
 

@@ -120,7 +120,7 @@ weir_status wr_device_sync(wr_device *device);
 weir_status wr_deferred_collect(wr_stream *stream, wr_list *due);
 weir_status wr_deferred_collect_all(wr_device *device, wr_cover cover, wr_list *due);
 void wr_deferred_run(wr_list *due);
-bool wr_deferred_remain(wr_device *device);
+void wr_deferred_finish_all(void);
 void wr_deferred_leave(wr_stream *stream);
 void wr_deferred_discard(wr_device *device);
 

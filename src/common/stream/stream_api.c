@@ -150,7 +150,9 @@ static weir_status destroy_async(weir_stream handle)
 
 weir_status weir_stream_destroy_async(weir_stream stream)
 {
-    WR_RETURN_RELEASE(destroy_async(stream), "%p", (void *)stream);
+    if (wr_is_exiting())
+        return WEIR_OK;
+    WR_RETURN(destroy_async(stream), "%p", (void *)stream);
 }
 
 static weir_status stream_device(weir_stream handle, int *device)

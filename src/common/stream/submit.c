@@ -22,7 +22,7 @@ void wr_submit_prepare(void)
         wr_watching != NULL || launch_blocking || !wr_active->orders_null_stream;
 }
 
-weir_status wr_submit_fully(wr_stream *stream, wr_op *op)
+static weir_status submit_fully(wr_stream *stream, wr_op *op)
 {
     /* The others only take a ticket, and give the backend nothing themselves. */
     bool is_work = op->kind < WR_OP_DEFER;
@@ -41,6 +41,11 @@ weir_status wr_submit_fully(wr_stream *stream, wr_op *op)
         return WEIR_OK;
     WR_TRY(wr_null_after(stream));
     return WR_UNLIKELY(launch_blocking) ? wr_stream_drain(stream) : WEIR_OK;
+}
+
+weir_status wr_submit_fully(wr_stream *stream, wr_op *op)
+{
+    return WR_UNCANCELLED(submit_fully(stream, op));
 }
 
 static weir_status run_wait(wr_op *op, wr_stream *stream)
