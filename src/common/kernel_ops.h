@@ -3,7 +3,9 @@
 #ifndef WR_KERNEL_OPS_H
 #define WR_KERNEL_OPS_H
 
+#include "common/base/array.h"
 #include "common/base/bytes.h"
+#include "common/base/error.h"
 #include "common/observer.h"
 
 typedef struct wr_compile_job {
@@ -33,6 +35,20 @@ typedef struct wr_launch {
     wr_observer *observer; /* NULL unless `observes` and the checker is on */
 } wr_launch;
 
+/* A parameter's place in the block of a kernel's arguments, as the device lays it out. */
+typedef struct wr_parameter {
+    size_t offset, size;
+} wr_parameter;
+
+typedef WR_ARRAY(wr_parameter) wr_parameters;
+
+static inline weir_status wr_parameters_add(wr_parameters *list, size_t offset, size_t size)
+{
+    return WR_ARRAY_ADD(list, (wr_parameter){offset, size})
+               ? WEIR_OK
+               : wr_fail_memory("a kernel's parameters");
+}
+
 typedef struct wr_kernel_ops {
     bool observes;
 
@@ -45,8 +61,6 @@ typedef struct wr_kernel_ops {
     /* Optional. The vendor's own header folders, which the compiler searches after those of -I. The
      * list ends with NULL, and is valid once `identify` has succeeded. */
     const char *const *(*system_directories)(void);
-    /* Optional, for a `launch` that cannot itself refuse missing arguments. False if in doubt. */
-    bool (*has_parameters)(const void *image, size_t size, const char *kernel);
 
     weir_status (*link)(int device, const char *arch, const weir_image *images, size_t count,
                         wr_bytes *image);
@@ -57,6 +71,10 @@ typedef struct wr_kernel_ops {
     weir_status (*function)(int device, void *module, const char *name, void **function);
     weir_status (*global)(int device, void *module, const char *name, void **ptr, size_t *size);
     weir_status (*function_attr)(int device, void *function, weir_kernel_attr attr, int64_t *value);
+    /* Adds the parameters of `function`, which is `symbol` in `image`. WEIR_ERR_UNSUPPORTED if
+     * neither the vendor nor the image tells them. */
+    weir_status (*parameters)(int device, void *function, weir_image image, const char *symbol,
+                              wr_parameters *list);
     /* Opts in to this much dynamic shared memory; NULL where there is no such step. */
     weir_status (*allow_shared)(int device, void *function, size_t bytes);
     weir_status (*occupancy)(int device, void *function, unsigned block_threads,

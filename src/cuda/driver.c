@@ -15,8 +15,8 @@ static int driver_version;
 #define REQUIRED(name) WR_SYMBOL(wr_cuda_driver, name, false)
 
 static const wr_symbol version_symbol[] = {REQUIRED(cuDriverGetVersion)};
-static const wr_symbol symbols[] = {WR_CUDA_SYMBOLS(REQUIRED) REQUIRED(cuEventElapsedTime)
-                                        REQUIRED(cuMemPrefetchAsync)};
+static const wr_symbol symbols[] = {WR_CUDA_SYMBOLS(REQUIRED) REQUIRED(cuEventElapsedTime) REQUIRED(
+    cuMemPrefetchAsync) WR_SYMBOL(wr_cuda_driver, cuFuncGetParamInfo, true)};
 
 static weir_status refuse_stub(void)
 {

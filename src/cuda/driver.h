@@ -43,6 +43,7 @@ typedef struct wr_cuda_driver {
     WR_CUDA_SYMBOLS(WR_SYMBOL_FIELD)
     wr_cuda_elapsed_call *cuEventElapsedTime;
     wr_cuda_prefetch_call *cuMemPrefetchAsync;
+    CUresult (*cuFuncGetParamInfo)(CUfunction, size_t, size_t *, size_t *); /* NULL before 12.4 */
 } wr_cuda_driver;
 
 extern wr_cuda_driver wr_cuda;

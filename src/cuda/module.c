@@ -6,7 +6,8 @@
 
 static wr_cuda_jit driver_jit(void)
 {
-    return (wr_cuda_jit){.load = wr_cuda.cuModuleLoadDataEx,
+    return (wr_cuda_jit){.parameter = wr_cuda.cuFuncGetParamInfo,
+                         .load = wr_cuda.cuModuleLoadDataEx,
                          .link_create = wr_cuda.cuLinkCreate,
                          .link_add = wr_cuda.cuLinkAddData,
                          .link_complete = wr_cuda.cuLinkComplete,
@@ -83,6 +84,14 @@ static weir_status function_attr(int device, void *function, weir_kernel_attr at
     return WEIR_OK;
 }
 
+static weir_status parameters(int device, void *function, weir_image image, const char *symbol,
+                              wr_parameters *list)
+{
+    wr_cuda_jit jit = driver_jit();
+
+    return WR_CUDA_ON(device, wr_cuda_jit_parameters(&jit, function, image, symbol, list));
+}
+
 static weir_status allow_shared(int device, void *function, size_t bytes)
 {
     return WR_CUDA_ON(device, WR_CUDA(cuFuncSetAttribute, function,
@@ -116,6 +125,7 @@ const wr_kernel_ops wr_cuda_kernels = {
     .function = find_function,
     .global = find_global,
     .function_attr = function_attr,
+    .parameters = parameters,
     .allow_shared = allow_shared,
     .occupancy = occupancy,
     .launch = launch_kernel,

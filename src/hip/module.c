@@ -18,7 +18,20 @@ static weir_status allow_shared(int device, void *function, size_t bytes)
 {
     return WR_HIP_ON(device, wr_hip_allow_shared(function, bytes));
 }
+
+static weir_status parameters(int device, void *function, weir_image image, const char *symbol,
+                              wr_parameters *list)
+{
+    return WR_HIP_ON(device, wr_hip_parameters(function, image, symbol, list));
+}
 #else
+static weir_status parameters(int device, void *function, weir_image image, const char *symbol,
+                              wr_parameters *list)
+{
+    (void)device, (void)function;
+    return wr_hip_read_parameters(image, symbol, list);
+}
+
 static weir_status load_here(int device, const void *image, size_t size, void **module)
 {
     hipDeviceProp_t properties;
@@ -121,8 +134,6 @@ const wr_kernel_ops wr_hip_kernels = {
 #ifdef WEIR_HIP_NVIDIA
     .system_directories = wr_nvrtc_system_directories,
     .allow_shared = allow_shared,
-#else
-    .has_parameters = wr_hip_has_parameters,
 #endif
     .link = link_images,
     .load = load,
@@ -130,6 +141,7 @@ const wr_kernel_ops wr_hip_kernels = {
     .function = find_function,
     .global = find_global,
     .function_attr = function_attr,
+    .parameters = parameters,
     .occupancy = occupancy,
     .launch = launch_kernel,
 };

@@ -11,7 +11,10 @@ static weir_status fail_driver(CUresult result, const char *function)
     return wr_hip_fail(hipCUResultTohipError(result), function);
 }
 
-static const wr_cuda_jit jit = {.load = cuModuleLoadDataEx,
+extern wr_cuda_parameter_call cuFuncGetParamInfo __attribute__((weak));
+
+static const wr_cuda_jit jit = {.parameter = cuFuncGetParamInfo,
+                                .load = cuModuleLoadDataEx,
                                 .link_create = cuLinkCreate,
                                 .link_add = cuLinkAddData,
                                 .link_complete = cuLinkComplete,
@@ -51,4 +54,10 @@ weir_status wr_hip_allow_shared(void *function, size_t bytes)
         cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)bytes);
 
     return result == CUDA_SUCCESS ? WEIR_OK : fail_driver(result, "cuFuncSetAttribute");
+}
+
+weir_status wr_hip_parameters(void *function, weir_image image, const char *symbol,
+                              wr_parameters *list)
+{
+    return wr_cuda_jit_parameters(&jit, function, image, symbol, list);
 }

@@ -79,6 +79,7 @@ kernel_test_files = \
 	tests/kernels/answer.cu \
 	tests/kernels/headers.cu \
 	tests/kernels/language.cu \
+	tests/kernels/parameters.cu \
 	tests/kernels/version1.img
 EXTRA_DIST += $(kernel_test_files)
 bundle_files += $(kernel_test_files) tools/weir-cc

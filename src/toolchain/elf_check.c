@@ -109,6 +109,24 @@ weir_status wr_elf_check(const void *image, size_t size, Elf64_Ehdr *header)
     return check_segments(image, size, header);
 }
 
+weir_image wr_elf_section_named(weir_image file, const char *prefix, const char *name)
+{
+    const char *image = file.data;
+    Elf64_Ehdr header;
+
+    memcpy(&header, image, sizeof(header));
+    for (size_t i = 1; i < header.e_shnum && header.e_shstrndx < header.e_shnum; i++) {
+        Elf64_Shdr section = section_at(image, &header, i);
+        const char *text =
+            image + section_at(image, &header, header.e_shstrndx).sh_offset + section.sh_name;
+
+        if (takes_file_space(&section) && wr_starts_with(text, prefix) &&
+            strcmp(text + strlen(prefix), name) == 0)
+            return (weir_image){image + section.sh_offset, section.sh_size};
+    }
+    return (weir_image){0};
+}
+
 const char *wr_elf_machine_name(const Elf64_Ehdr *header)
 {
     switch (header->e_machine) {

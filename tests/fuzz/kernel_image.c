@@ -17,8 +17,6 @@ static void try_image(const uint8_t *data, size_t size)
 
     wr_elf_check(data, size, &header);
     for (const wr_backend *const *backend = wr_backends; *backend != NULL; backend++) {
-        const wr_kernel_ops *ops = (*backend)->kernels;
-
         for (size_t i = 0; i < WR_COUNT(archs); i++) {
             weir_image code;
 
@@ -27,8 +25,6 @@ static void try_image(const uint8_t *data, size_t size)
             if (!wr_within((uintptr_t)code.data - (uintptr_t)data, code.size, size))
                 abort();
         }
-        if (ops->has_parameters != NULL)
-            ops->has_parameters(data, size, "answer");
     }
 }
 

@@ -11,6 +11,10 @@
 
 #include <stdio.h>
 
+#ifdef WEIR_WITH_CUDA
+#include "toolchain/nvidia/nvidia.h"
+#endif
+
 #if defined(WEIR_WITH_HIP) && !defined(WEIR_HIP_NVIDIA)
 #define WITH_AMD
 #include "toolchain/amd/amd.h"
@@ -49,6 +53,32 @@ static wr_bytes compile(const wr_backend *backend, const char *arch, const char 
     ASSERT_OK(try_compile(backend, arch, test_source_path(name), NULL, &code));
     return code;
 }
+
+__attribute__((unused)) static void check_parameters(const wr_backend *backend, const char *arch,
+                                                     weir_status (*read)(weir_image, const char *,
+                                                                         wr_parameters *))
+{
+    static const wr_parameter expected[] = {{0, 1}, {8, 8}, {16, 300}, {316, 2}, {320, 8}};
+    wr_bytes code = compile(backend, arch, "tests/kernels/parameters.cu");
+    weir_image image = {code.data, code.size};
+    wr_parameters list = {0};
+
+    ASSERT_STATUS(read(image, "mixe", &list), WEIR_ERR_UNSUPPORTED);
+    ASSERT_OK(read(image, "none", &list));
+    ASSERT_EQ(list.count, 0);
+    ASSERT_OK(read(image, "mixed", &list));
+    ASSERT_EQ(list.count, COUNT_OF(expected));
+    ASSERT(memcmp(list.items, expected, sizeof(expected)) == 0);
+    free(list.items);
+    free(code.data);
+}
+
+#ifdef WEIR_WITH_CUDA
+TEST(kernel_vendor, a_cubin_tells_the_parameters, NEEDS_NOTHING)
+{
+    check_parameters(with_compiler(false), "sm_90", wr_cuda_read_parameters);
+}
+#endif
 
 static void compile_every_kernel(const wr_backend *backend, const char *const *archs)
 {
@@ -321,14 +351,8 @@ TEST(kernel_vendor, relocatable_amd_code_is_checked_or_unsupported, NEEDS_NOTHIN
     free(code.data);
 }
 
-TEST(kernel_vendor, amd_metadata_tells_which_kernels_have_parameters, NEEDS_NOTHING)
+TEST(kernel_vendor, amd_metadata_tells_the_parameters, NEEDS_NOTHING)
 {
-    wr_bytes code = compile(with_compiler(true), "gfx90a", "tests/kernels/language.cu");
-
-    ASSERT(wr_hip_has_parameters(code.data, code.size, "locate"));
-    ASSERT(wr_hip_has_parameters(code.data, code.size, "bounded"));
-    ASSERT(!wr_hip_has_parameters(code.data, code.size, "nothing"));
-    ASSERT(!wr_hip_has_parameters(code.data, code.size, "bound"));
-    free(code.data);
+    check_parameters(with_compiler(true), "gfx90a", wr_hip_read_parameters);
 }
 #endif

@@ -16,6 +16,24 @@ static size_t left_of(size_t total, size_t used)
     return total > used ? total - used : 0;
 }
 
+static weir_status list_parameters(const wr_program *program, const char *symbol, wr_kernel *kernel)
+{
+    struct wr_failure *latest = wr_error_set_aside();
+    wr_parameters *list = &kernel->parameters;
+    weir_status status = wr_active->kernels->parameters(
+        program->device->index, kernel->function,
+        (weir_image){program->image.data, program->image.size}, symbol, list);
+
+    kernel->parameters_known = status == WEIR_OK;
+    kernel->argument_bytes = 0;
+    if (status != WEIR_OK)
+        list->count = 0;
+    for (size_t i = 0; i < list->count; i++)
+        kernel->argument_bytes =
+            wr_max(kernel->argument_bytes, list->items[i].offset + list->items[i].size);
+    return wr_error_conclude(latest, status == WEIR_ERR_UNSUPPORTED ? WEIR_OK : status);
+}
+
 static weir_status describe(const wr_program *program, const char *name, wr_kernel *kernel)
 {
     const wr_kernel_ops *ops = wr_active->kernels;
@@ -23,9 +41,9 @@ static weir_status describe(const wr_program *program, const char *name, wr_kern
     char *symbol;
 
     WR_TRY(wr_symbol_find(program, name, &symbol, &kernel->function));
-    kernel->needs_args = ops->has_parameters != NULL &&
-                         ops->has_parameters(program->image.data, program->image.size, symbol);
+    weir_status status = list_parameters(program, symbol, kernel);
     free(symbol);
+    WR_TRY(status);
     for (int attr = 0; attr < WR_KERNEL_ATTRS; attr++)
         WR_TRY(ops->function_attr(device->index, kernel->function, (weir_kernel_attr)attr,
                                   &kernel->attrs[attr]));
@@ -50,8 +68,10 @@ weir_status wr_kernel_create(const wr_program *program, const char *name, wr_ker
 
     WR_TRY(wr_handles_take(&wr_kernel_handles, &object));
     wr_kernel *made = object;
+    made->parameters = (wr_parameters){0};
     weir_status status = describe(program, name, made);
     if (status != WEIR_OK) {
+        free(made->parameters.items);
         wr_handles_recycle(&wr_kernel_handles, &made->slot);
         return status;
     }
@@ -69,6 +89,7 @@ void wr_kernel_destroy(wr_kernel *kernel)
 {
     wr_handles_revoke(&kernel->slot, wr_kernel_handle(kernel));
     free(kernel->name);
+    free(kernel->parameters.items);
     wr_handles_recycle(&wr_kernel_handles, &kernel->slot);
 }
 

@@ -15,7 +15,9 @@ typedef struct wr_kernel {
     int64_t attrs[WR_KERNEL_ATTRS]; /* by weir_kernel_attr */
     size_t max_dynamic_shared;
     atomic_size_t ready_shared; /* the dynamic shared memory that needs no further opt-in */
-    bool needs_args;            /* known to have parameters */
+    wr_parameters parameters;   /* empty unless `parameters_known` */
+    size_t argument_bytes;      /* the end of the last parameter */
+    bool parameters_known;      /* false only for some compressed images of the vendors' tools */
 } wr_kernel;
 
 extern wr_handles wr_kernel_handles;

@@ -76,7 +76,7 @@ WR_INLINE weir_status launch_kernel(weir_kernel handle, wr_launch *launch,
     if (WR_UNLIKELY(launch->grid.x == 0))
         return WEIR_OK;
     WR_TRY(check_shape(kernel, launch));
-    if (WR_UNLIKELY(launch->args == NULL && kernel->needs_args))
+    if (WR_UNLIKELY(launch->args == NULL && kernel->parameters.count > 0))
         return wr_fail(WEIR_ERR_INVALID_VALUE, "%s has parameters, but `args` is NULL",
                        kernel->name);
     WR_TRY(wr_kernel_allow_shared(kernel, launch->shared_bytes));

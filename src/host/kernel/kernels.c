@@ -93,6 +93,21 @@ static weir_status function_attr(int device, void *handle, weir_kernel_attr attr
     return wr_fail(WEIR_ERR_INVALID_VALUE, "%d is not a kernel attribute", (int)attr);
 }
 
+static weir_status parameters(int device, void *handle, weir_image image, const char *symbol,
+                              wr_parameters *list)
+{
+    const wr_abi_kernel *kernel = ((wr_host_function *)handle)->kernel;
+    size_t offset = 0;
+
+    (void)device, (void)image, (void)symbol;
+    for (unsigned i = 0; i < kernel->parameter_count; i++) {
+        offset = wr_round_up(offset, kernel->parameters[i].alignment);
+        WR_TRY(wr_parameters_add(list, offset, kernel->parameters[i].size));
+        offset += kernel->parameters[i].size;
+    }
+    return WEIR_OK;
+}
+
 /* Answers as a GPU with the device's limits would, though a core runs one block at a time. */
 static weir_status occupancy(int device, void *handle, unsigned block_threads, size_t shared_bytes,
                              int *blocks_per_unit)
@@ -122,6 +137,7 @@ const wr_kernel_ops wr_host_kernels = {
     .function = find_function,
     .global = find_global,
     .function_attr = function_attr,
+    .parameters = parameters,
     .occupancy = occupancy,
     .launch = wr_host_launch,
 };

@@ -13,11 +13,13 @@ weir_status wr_hip_link(const weir_image *images, size_t count, wr_bytes *image)
 #ifdef WEIR_HIP_NVIDIA
 weir_status wr_hip_load_module(const void *image, void **module);
 weir_status wr_hip_allow_shared(void *function, size_t bytes);
+weir_status wr_hip_parameters(void *function, weir_image image, const char *symbol,
+                              wr_parameters *list);
 #else
 /* The part of a checked image to give the runtime. `target` has features: "gfx90a:xnack-". */
 weir_status wr_hip_pick_code(const void *image, size_t size, const char *target, weir_image *code);
 bool wr_hip_is_bitcode(const void *image, size_t size);
-bool wr_hip_has_parameters(const void *image, size_t size, const char *kernel);
+weir_status wr_hip_read_parameters(weir_image image, const char *symbol, wr_parameters *list);
 #endif
 
 #endif

@@ -223,17 +223,37 @@ weir_status wr_hip_check_image(const void *image, size_t size, const char *arch)
     return wr_hip_pick_code(image, size, arch, &code);
 }
 
-/* ROCm 5.2 crashes if such a kernel is given no arguments. The keys of a kernel's metadata are
- * sorted, so its arguments lie between the previous kernel's symbol and its own. */
-bool wr_hip_has_parameters(const void *image, size_t size, const char *kernel)
+/* As next_metadata, for a number below 2^16. */
+static bool next_number(const char **cursor, const char *end, const char *key, size_t *value)
 {
-    const char *start = image, *cursor = start, *end = start + size;
-    size_t length = strlen(kernel);
-    span symbol, kind;
+    const char *at = memmem(*cursor, (size_t)(end - *cursor), key, strlen(key));
 
-    for (; next_metadata(&cursor, end, "\247.symbol", &symbol); start = cursor)
-        if (symbol.length == length + strlen(".kd") && memcmp(symbol.start, kernel, length) == 0)
-            return next_metadata(&start, cursor, "\253.value_kind", &kind) &&
-                   !wr_has_magic(kind.start, kind.length, "hidden_");
-    return false;
+    if (at == NULL || (at += strlen(key)) + 3 > end)
+        return false;
+
+    const unsigned char *code = (const unsigned char *)at;
+    *value = code[0] == 0xcc ? code[1] : code[0] == 0xcd ? (size_t)code[1] << 8 | code[2] : code[0];
+    *cursor = at;
+    return code[0] < 0x80 || code[0] == 0xcc || code[0] == 0xcd;
+}
+
+/* The keys of the metadata are sorted, so a kernel's arguments lie between the previous kernel's
+ * symbol and its own. The runtime's hidden ones come last. */
+weir_status wr_hip_read_parameters(weir_image image, const char *symbol, wr_parameters *list)
+{
+    const char *start = image.data, *cursor = start, *end = start + image.size;
+    size_t length = strlen(symbol), offset, size;
+    span found, kind;
+
+    for (; next_metadata(&cursor, end, "\247.symbol", &found); start = cursor) {
+        if (found.length != length + strlen(".kd") || memcmp(found.start, symbol, length) != 0)
+            continue;
+        while (next_number(&start, cursor, "\247.offset", &offset) &&
+               next_number(&start, cursor, "\245.size", &size) &&
+               next_metadata(&start, cursor, "\253.value_kind", &kind) &&
+               !wr_has_magic(kind.start, kind.length, "hidden_"))
+            WR_TRY(wr_parameters_add(list, offset, size));
+        return WEIR_OK;
+    }
+    return WEIR_ERR_UNSUPPORTED;
 }

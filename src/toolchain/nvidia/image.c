@@ -195,3 +195,27 @@ weir_status wr_cuda_check_image(const void *image, size_t size, const char *arch
         return check_ptx(image, size, arch);
     }
 }
+
+/* The section .nv.info.SYMBOL is a series of attributes: a format, a kind, and either a value or
+ * the length of what follows. A parameter's has its position, its offset and its size. */
+weir_status wr_cuda_read_parameters(weir_image cubin, const char *symbol, wr_parameters *list)
+{
+    enum { WITH_LENGTH = 4, PARAMETER = 0x17, LARGE_PARAMETER = 0x45, PARAMETER_BYTES = 16 };
+    weir_image info = wr_elf_section_named(cubin, ".nv.info.", symbol);
+
+    for (size_t at = 0, length; wr_within(at, 4, info.size); at += length) {
+        uint64_t kind = wr_get_le(info.data, at + 1, 1);
+
+        length =
+            4 + (wr_get_le(info.data, at, 1) == WITH_LENGTH ? wr_get_le(info.data, at + 2, 2) : 0);
+        if ((kind != PARAMETER && kind != LARGE_PARAMETER) ||
+            !wr_within(at, PARAMETER_BYTES, info.size))
+            continue;
+        size_t position = wr_get_le(info.data, at + 8, 2), rest = wr_get_le(info.data, at + 12, 4);
+        while (list->count <= position)
+            WR_TRY(wr_parameters_add(list, 0, 0));
+        list->items[position] = (wr_parameter){wr_get_le(info.data, at + 10, 2),
+                                               kind == PARAMETER ? rest >> 18 : rest & 0xffff};
+    }
+    return info.data != NULL ? WEIR_OK : WEIR_ERR_UNSUPPORTED;
+}

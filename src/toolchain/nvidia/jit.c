@@ -119,3 +119,32 @@ weir_status wr_cuda_jit_link(const wr_cuda_jit *jit, const weir_image *images, s
     free(log);
     return status;
 }
+
+/* An older driver does not tell them, but its linker turns any image into a cubin, which does. */
+static weir_status read_parameters(const wr_cuda_jit *jit, weir_image image, const char *symbol,
+                                   wr_parameters *list)
+{
+    wr_bytes cubin;
+
+    if (wr_cuda_format_of(image.data, image.size) == WR_CUDA_CUBIN)
+        return wr_cuda_read_parameters(image, symbol, list);
+    if (wr_cuda_jit_link(jit, &image, 1, &cubin) != WEIR_OK)
+        return WEIR_ERR_UNSUPPORTED;
+    weir_status status =
+        wr_cuda_read_parameters((weir_image){cubin.data, cubin.size}, symbol, list);
+    free(cubin.data);
+    return status;
+}
+
+weir_status wr_cuda_jit_parameters(const wr_cuda_jit *jit, void *function, weir_image image,
+                                   const char *symbol, wr_parameters *list)
+{
+    size_t offset, size;
+    CUresult result;
+
+    if (jit->parameter == NULL)
+        return read_parameters(jit, image, symbol, list);
+    while ((result = jit->parameter(function, list->count, &offset, &size)) == CUDA_SUCCESS)
+        WR_TRY(wr_parameters_add(list, offset, size));
+    return result == CUDA_ERROR_INVALID_VALUE ? WEIR_OK : jit->fail(result, "cuFuncGetParamInfo");
+}

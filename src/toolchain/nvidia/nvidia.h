@@ -16,11 +16,17 @@ typedef enum wr_cuda_format { WR_CUDA_PTX, WR_CUDA_CUBIN, WR_CUDA_FATBIN } wr_cu
 
 wr_cuda_format wr_cuda_format_of(const void *image, size_t size);
 weir_status wr_cuda_check_image(const void *image, size_t size, const char *arch);
+/* From a checked cubin. */
+weir_status wr_cuda_read_parameters(weir_image cubin, const char *symbol, wr_parameters *list);
 /* 90 for "sm_90", "sm_90a" or "compute_90"; 0 for any other kind of name. */
 unsigned wr_cuda_arch_number(const char *arch);
 
 /* jit.c: the driver's loader and linker, with their logs. A context must be current. */
+typedef CUresult wr_cuda_parameter_call(CUfunction function, size_t index, size_t *offset,
+                                        size_t *size);
+
 typedef struct wr_cuda_jit {
+    wr_cuda_parameter_call *parameter; /* NULL before CUDA 12.4 */
     __typeof__(cuModuleLoadDataEx) *load;
     __typeof__(cuLinkCreate) *link_create;
     __typeof__(cuLinkAddData) *link_add;
@@ -33,5 +39,7 @@ typedef struct wr_cuda_jit {
 weir_status wr_cuda_jit_load(const wr_cuda_jit *jit, const void *image, void **module);
 weir_status wr_cuda_jit_link(const wr_cuda_jit *jit, const weir_image *images, size_t count,
                              wr_bytes *image);
+weir_status wr_cuda_jit_parameters(const wr_cuda_jit *jit, void *function, weir_image image,
+                                   const char *symbol, wr_parameters *list);
 
 #endif

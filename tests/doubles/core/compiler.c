@@ -2,6 +2,7 @@
 #include "sim.h"
 
 #include <elf.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,8 +39,55 @@ static bool mentions(const sim_program *program, const char *text)
     return memmem(program->text, program->text_size, text, strlen(text)) != NULL;
 }
 
+bool sim_parameter(const char *list, size_t index, size_t *offset, size_t *size)
+{
+    static const char *const wide[] = {"*", "long", "double", "size_t", "64"};
+
+    *offset = *size = 0;
+    for (size_t i = 0; i <= index; i++) {
+        if (*list != (i == 0 ? '(' : ',') || *++list == ')')
+            return false;
+
+        size_t length = strcspn(list, ",)"), end = *offset + *size;
+        *size = 4;
+        for (size_t word = 0; word < sizeof(wide) / sizeof(*wide); word++)
+            if (memmem(list, length, wide[word], strlen(wide[word])))
+                *size = 8;
+        *offset = (end + *size - 1) / *size * *size;
+        list += length;
+    }
+    return true;
+}
+
+/* What an AMD code object says of each kernel, in MessagePack. */
+static void add_metadata(sim_program *program)
+{
+    static const char opening[] = "__global__ void ";
+    char *source = strndup(program->text, program->text_size), row[256];
+    size_t offset, size;
+
+    for (const char *name = source; (name = strstr(name, opening));) {
+        name += strlen(opening);
+        int length = (int)strcspn(name, "( ");
+
+        for (size_t i = 0; sim_parameter(name + length, i, &offset, &size); i++)
+            sim_program_add(
+                program, row,
+                (size_t)snprintf(row, sizeof(row),
+                                 "\247.offset\314%c\245.size%c\253.value_kind\250by_value",
+                                 (int)offset, (int)size));
+        sim_program_add(program, row,
+                        (size_t)snprintf(row, sizeof(row), "\247.symbol\331%c%.*s.kd", length + 3,
+                                         length % 200, name));
+    }
+    free(source);
+}
+
 static void wrap_in_elf(sim_program *program)
 {
+    if (sim_is_amd())
+        add_metadata(program);
+
     size_t text_at = sizeof(Elf64_Ehdr) + NAMES_BYTES;
     size_t table_at = (text_at + program->text_size + 8) / 8 * 8;
     Elf64_Ehdr header = {

@@ -125,6 +125,7 @@ int sim_module_function(void *handle_out, void *handle, const char *name)
     function->module = module;
     function->faults = strcmp(name, DOUBLE_FAULTING_KERNEL) == 0;
     function->has_parameters = strncmp(word + strlen(name), "()", 2) != 0;
+    function->parameters = word + strlen(name);
     function->max_threads =
         strcmp(name, DOUBLE_BOUNDED_KERNEL) == 0 ? DOUBLE_BOUNDED_THREADS : SIM_BLOCK_THREADS;
     function->max_shared_bytes = (sim_is_amd() ? sim_shared_limit() : CUDA_DEFAULT_SHARED_BYTES) -

@@ -230,6 +230,7 @@ typedef struct sim_function {
     sim_object object;
     struct sim_module *module;
     bool faults, has_parameters;
+    const char *parameters; /* the text after its name */
     unsigned max_threads, max_shared_bytes;
 } sim_function;
 
@@ -255,6 +256,9 @@ typedef struct sim_program {
 } sim_program;
 
 enum { SIM_RTC_COMPILATION = 6 };
+
+/* Finds a parameter in the text that follows a kernel's name. Each takes 4 or 8 bytes. */
+bool sim_parameter(const char *list, size_t index, size_t *offset, size_t *size);
 
 sim_program *sim_program_new(void);
 void sim_program_add(sim_program *program, const void *text, size_t size);

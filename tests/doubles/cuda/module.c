@@ -45,6 +45,21 @@ CUresult cuFuncGetAttribute(int *pi, CUfunction_attribute attrib, CUfunction hfu
     return SIM_SERVE(SIM_WORKS, sim_function_attr(pi, attrib, hfunc));
 }
 
+#if CUDA_VERSION >= 12040
+static int find_parameter(const sim_function *function, size_t index, size_t *offset, size_t *size)
+{
+    SIM_TRY(sim_object_check(function, SIM_FUNCTION));
+    return sim_parameter(function->parameters, index, offset, size) ? SIM_OK : SIM_INVALID_VALUE;
+}
+
+CUresult cuFuncGetParamInfo(CUfunction func, size_t paramIndex, size_t *paramOffset,
+                            size_t *paramSize)
+{
+    return SIM_SERVE(SIM_WORKS,
+                     find_parameter((sim_function *)func, paramIndex, paramOffset, paramSize));
+}
+#endif
+
 /* The opt-in can be lowered as well as raised. */
 static int allow_shared(sim_function *function, CUfunction_attribute which, int bytes)
 {

@@ -4,7 +4,6 @@
 #define TRIPLE "amdgcn-amd-amdhsa--"
 /* A code object's metadata is MessagePack, in which a short string follows its length + 0240. */
 #define TARGET_GFX1030 "\255amdhsa.target\272" TRIPLE "gfx1030"
-#define KERNEL_WITH_A_PARAMETER "\253.value_kind\250by_value\247.symbol\244k.kd void k(int)"
 
 enum { MAX_BYTES = 4096, CODE_AT = 1024 };
 
@@ -91,7 +90,7 @@ TEST(amd_image, a_code_object_for_another_gpu_names_both, NEEDS_HIP_DOUBLE)
 TEST(amd_image, a_kernel_with_parameters_is_not_launched_without_arguments, NEEDS_HIP_DOUBLE)
 {
     const weir_dim3 one = {1, 1, 1};
-    weir_kernel kernel = test_kernel(0, KERNEL_WITH_A_PARAMETER, "k");
+    weir_kernel kernel = test_kernel(0, "__global__ void k(int)", "k");
 
     ASSERT_REFUSED(WEIR_ERR_INVALID_VALUE, weir_launch, kernel, one, one, 0, NULL, NULL);
     ASSERT_OK(weir_launch(kernel, one, one, 0, (void *[]){&(int){1}}, NULL));
