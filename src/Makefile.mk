@@ -13,6 +13,7 @@ libweir_core_la_SOURCES += \
 	src/common/base/env.h \
 	src/common/base/error.c \
 	src/common/base/error.h \
+	src/common/base/extent.h \
 	src/common/base/file.c \
 	src/common/base/file.h \
 	src/common/base/handle.c \
@@ -41,15 +42,16 @@ libweir_core_la_SOURCES += \
 	src/common/memory/host_range.c \
 	src/common/memory/index.c \
 	src/common/memory/index.h \
-	src/common/memory/index_find.h \
 	src/common/memory/pool.c \
 	src/common/memory/pool.h \
 	src/common/memory/pool_api.c \
 	src/common/memory/private.h \
 	src/common/memory/reclaim.c \
+	src/common/memory/reclaim.h \
 	src/common/memory/release.c \
 	src/common/memory/release.h \
 	src/common/memory/slab.c \
+	src/common/memory/slab.h \
 	src/common/memory/slab_map.h \
 	src/common/runtime/call.h \
 	src/common/runtime/device.c \

@@ -1,6 +1,4 @@
 /* weir_malloc and weir_free, and the memory layer's place in weir's life. */
-#include "common/memory/alloc.h"
-
 #include "common/memory/index.h"
 #include "common/memory/pool.h"
 #include "common/memory/private.h"
@@ -31,20 +29,16 @@ static void release_freed(wr_device *device)
 static weir_status bound_freed_host_memory(wr_device *device)
 {
     wr_pool *freed = wr_pool_of(device, WR_POOL_FREED);
+    bool too_much = WR_POOL_READ(freed, freed->other_kinds > MOST_FREED_HOST_BYTES);
 
-    wr_spin_lock(&freed->lock);
-    bool too_much = freed->other_kinds > MOST_FREED_HOST_BYTES;
-    wr_spin_unlock(&freed->lock);
     return too_much ? wr_pool_trim(freed, 0, true) : WEIR_OK;
 }
 
-static weir_status alloc_reclaiming(wr_device *device, weir_memory kind, size_t size, void **ptr)
+static weir_status allocate_once(wr_device *device, weir_memory kind, size_t size, void **ptr)
 {
     weir_status status = wr_active->memory_alloc(device->index, kind, size, ptr);
 
-    for (int attempt = 0; status == WEIR_ERR_OUT_OF_MEMORY && attempt < 2; attempt++) {
-        bool thorough = attempt > 0;
-
+    for (int thorough = 0; status == WEIR_ERR_OUT_OF_MEMORY && thorough < 2; thorough++) {
         if (thorough && !wr_pools_could_fit(device, kind, size))
             break;
         WR_TRY(wr_pools_reclaim(device, kind, thorough));
@@ -53,7 +47,7 @@ static weir_status alloc_reclaiming(wr_device *device, weir_memory kind, size_t 
     return status;
 }
 
-weir_status wr_alloc_raw(wr_device *device, weir_memory kind, size_t size, void **ptr)
+static weir_status allocate_plain(wr_device *device, weir_memory kind, size_t size, void **ptr)
 {
     struct wr_failure *latest = wr_error_set_aside();
     weir_status status = WEIR_OK;
@@ -61,7 +55,7 @@ weir_status wr_alloc_raw(wr_device *device, weir_memory kind, size_t size, void 
     for (int left = WR_ROOM_ATTEMPTS; left > 0; left--) {
         uint64_t moves = wr_slabs_moves();
 
-        status = alloc_reclaiming(device, kind, size, ptr);
+        status = allocate_once(device, kind, size, ptr);
         if (status != WEIR_ERR_OUT_OF_MEMORY || !wr_slabs_moved_since(moves))
             break;
     }
@@ -91,7 +85,7 @@ static weir_status allocate(int index, weir_memory kind, size_t size, void **ptr
     release_freed(device);
     if (kind != WEIR_MEMORY_DEVICE)
         WR_TRY(bound_freed_host_memory(device));
-    WR_TRY(wr_alloc_raw(device, kind, size, &base));
+    WR_TRY(allocate_plain(device, kind, size, &base));
 
     wr_extent extent = {.base = base,
                         .size = size,
@@ -142,8 +136,7 @@ static weir_status release(const wr_extent *extent, wr_slab_map *map)
     if (extent->origin == WR_ORIGIN_POOL)
         return wr_pool_give(map, extent->base, NULL, 0);
     if (extent->origin == WR_ORIGIN_MALLOC && !wr_extent_remove(extent->base, WR_ORIGIN_MALLOC))
-        return wr_fail(WEIR_ERR_INVALID_VALUE, "%p has just been freed by another thread",
-                       (void *)extent->base);
+        return wr_freed_meanwhile(extent->base);
 
     weir_status status =
         wr_active->memory_free(extent->device, extent->kind, extent->base, extent->size);
@@ -163,8 +156,7 @@ static weir_status release_once(const wr_extent *extent, wr_slab_map *map)
     if (extent->origin == WR_ORIGIN_VENDOR)
         status = wr_extent_classify(extent->base, &now);
     if (status == WEIR_OK && (now.origin != extent->origin || now.base != extent->base))
-        status = wr_fail(WEIR_ERR_INVALID_VALUE, "%p has just been freed by another thread",
-                         (void *)extent->base);
+        status = wr_freed_meanwhile(extent->base);
     if (status == WEIR_OK)
         status = release(extent, map);
     wr_release_end(&turn);

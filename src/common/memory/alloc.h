@@ -4,10 +4,6 @@
 
 #include "common/stream/stream.h"
 
-/* Straight from the backend, after giving back the pools' cached memory if that is what it takes.
- * Release it with the backend's memory_free. */
-weir_status wr_alloc_raw(wr_device *device, weir_memory kind, size_t size, void **ptr);
-
 /* Pinned staging memory that the host may write at once, and that kernels reach at the same
  * address. When a device has WR_STAGING_LIMIT bytes in flight, a `bounded` request waits for some
  * of them. */

@@ -77,6 +77,33 @@ typedef struct wr_pool {
     size_t other_kinds; /* of `reserved`: adopted memory that is not of `kind` */
 } wr_pool;
 
+/* The value of an expression, read under the pool's lock. */
+#define WR_POOL_READ(pool, expression)                                                             \
+    __extension__({                                                                                \
+        wr_spin_lock(&(pool)->lock);                                                               \
+        __auto_type value_read = (expression);                                                     \
+        wr_spin_unlock(&(pool)->lock);                                                             \
+        value_read;                                                                                \
+    })
+
+typedef enum wr_pool_use {
+    WR_POOL_DEVICE,
+    WR_POOL_PINNED,
+    WR_POOL_STAGING, /* pinned, for weir's own use */
+    WR_POOL_SCRATCH, /* on the device, likewise */
+    WR_POOL_FREED,   /* weir_malloc memory between weir_free_async and its release */
+    WR_POOL_USES
+} wr_pool_use;
+
+typedef struct wr_device_pools {
+    wr_pool of[WR_POOL_USES];
+} wr_device_pools;
+
+static inline wr_pool *wr_pool_of(wr_device *device, wr_pool_use use)
+{
+    return &device->pools->of[use];
+}
+
 void wr_cache_init(wr_pool_cache *cache, wr_pool *pool, wr_stream *stream);
 
 /* The least unit that a tier's slabs are cut into, as a power of two. */

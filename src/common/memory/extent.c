@@ -23,6 +23,7 @@ static weir_status ask_vendor(const void *ptr, wr_extent *extent)
     }
     *extent = (wr_extent){.base = found.base,
                           .size = found.size,
+                          .device_base = found.base,
                           .kind = found.kind,
                           .device = found.device,
                           .origin = WR_ORIGIN_VENDOR};
@@ -30,8 +31,6 @@ static weir_status ask_vendor(const void *ptr, wr_extent *extent)
      * memory can differ. */
     if (found.device_ptr != NULL)
         extent->device_base = (char *)found.device_ptr - ((const char *)ptr - extent->base);
-    else
-        extent->device_base = extent->base;
     return WEIR_OK;
 }
 

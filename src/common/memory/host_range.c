@@ -1,4 +1,5 @@
 /* Calls on memory that exists already: registering host memory, and prefetching managed memory. */
+#include "common/memory/extent.h"
 #include "common/memory/index.h"
 #include "common/runtime/call.h"
 #include "common/stream/op.h"

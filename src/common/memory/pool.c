@@ -1,8 +1,8 @@
 /* Taking blocks from a pool and giving them back, and when a pool grows. */
 #include "common/memory/pool.h"
 
-#include "common/base/error.h"
 #include "common/memory/index.h"
+#include "common/memory/release.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -147,9 +147,8 @@ static size_t reserve(const request *wanted, size_t most)
 
     wr_spin_lock(&pool->lock);
     size_t limit = wr_min(wanted->limit, pool->limit);
-    size_t size = wr_min(most, limit > pool->reserved ? limit - pool->reserved : 0);
-    if (size < wanted->size)
-        size = 0;
+    size_t size = wr_min(most, limit - wr_min(limit, pool->reserved));
+    size = size < wanted->size ? 0 : size;
     pool->reserved += size;
     wr_spin_unlock(&pool->lock);
     return size;
@@ -192,10 +191,8 @@ static weir_status grow(request *wanted, size_t most)
 static size_t worth_keeping(const request *wanted, size_t size)
 {
     wr_pool *pool = wanted->pool;
+    size_t peak = WR_POOL_READ(pool, wr_max(pool->peak_used, pool->used + wanted->size));
 
-    wr_spin_lock(&pool->lock);
-    size_t peak = wr_max(pool->peak_used, pool->used + wanted->size);
-    wr_spin_unlock(&pool->lock);
     return peak + peak / 5 + CACHED_BYTES - size;
 }
 
@@ -263,10 +260,7 @@ static bool is_within_limit(const request *wanted)
 {
     wr_pool *pool = wanted->pool;
 
-    wr_spin_lock(&pool->lock);
-    bool within = pool->used + wanted->size <= wr_min(wanted->limit, pool->limit);
-    wr_spin_unlock(&pool->lock);
-    return within;
+    return WR_POOL_READ(pool, pool->used + wanted->size <= wr_min(wanted->limit, pool->limit));
 }
 
 /* Memory has run out. Wait for the pool's own blocks one by one, and then for all others. */
@@ -277,9 +271,7 @@ static weir_status take_by_waiting(request *wanted)
     WR_TRY(search(wanted, WR_EFFORT_DESPERATE)); /* another thread may have added a slab */
     if (wanted->ptr != NULL || !wr_pools_could_fit(pool->device, pool->kind, wanted->size))
         return WEIR_OK;
-    wr_spin_lock(&pool->lock);
-    uint64_t before = pool->frees;
-    wr_spin_unlock(&pool->lock);
+    uint64_t before = WR_POOL_READ(pool, pool->frees);
     for (bool progressed = true; progressed && wanted->ptr == NULL;) {
         WR_TRY(take_after_reclaiming(wanted, false));
         if (wanted->ptr == NULL)
@@ -321,17 +313,12 @@ weir_status wr_pool_take(wr_pool *pool, wr_stream *stream, size_t size, size_t l
     return WEIR_OK;
 }
 
-static weir_status freed_meanwhile(const void *ptr)
-{
-    return wr_fail(WEIR_ERR_INVALID_VALUE, "%p has just been freed by another thread", ptr);
-}
-
 weir_status wr_pool_give(wr_slab_map *map, const void *ptr, wr_stream *stream, uint64_t ticket)
 {
     wr_pool *pool = atomic_load_explicit(&map->pool, memory_order_acquire);
 
     if (pool == NULL)
-        return freed_meanwhile(ptr);
+        return wr_freed_meanwhile(ptr);
 
     wr_pool_cache *cache = &pool->clean;
     if (stream != NULL)
@@ -347,7 +334,7 @@ weir_status wr_pool_give(wr_slab_map *map, const void *ptr, wr_stream *stream, u
         wr_block_give(pool, block, cache, ticket);
     wr_spin_unlock(&pool->lock);
     if (block == NULL)
-        return freed_meanwhile(ptr);
+        return wr_freed_meanwhile(ptr);
     for (size_t at = 0; at < sizeof(*block) + WR_CACHE_LINE; at += WR_CACHE_LINE)
         __builtin_prefetch((const char *)block + wr_min(at, sizeof(*block) - 1), 1);
     return WEIR_OK;
@@ -363,7 +350,7 @@ weir_status wr_pool_adopt(const wr_extent *memory, wr_stream *stream, uint64_t t
     WR_TRY(wr_slab_wrap(memory->base, memory->size, memory->kind, &slab));
     if (!wr_index_relabel(memory->base, WR_ORIGIN_MALLOC, WR_ORIGIN_POOL_GAP)) {
         wr_slab_unwrap(slab);
-        return freed_meanwhile(memory->base);
+        return wr_freed_meanwhile(memory->base);
     }
     wr_spin_lock(&pool->lock);
     wr_list_append(&pool->slabs, &slab->in_pool);

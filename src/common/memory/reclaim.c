@@ -1,6 +1,6 @@
-/* Getting a pool's memory back: from the streams that freed it, and then to the vendor. */
+#include "common/memory/reclaim.h"
+
 #include "common/base/error.h"
-#include "common/memory/pool.h"
 #include "common/stream/progress.h"
 
 weir_status wr_pool_poll(wr_pool *pool)
@@ -116,10 +116,7 @@ weir_status wr_pool_trim(wr_pool *pool, size_t keep, bool may_wait)
 
 static weir_status reclaim(wr_pool *pool, bool thorough)
 {
-    wr_spin_lock(&pool->lock);
-    uint64_t before = pool->frees;
-    wr_spin_unlock(&pool->lock);
-    while (thorough)
+    for (uint64_t before = WR_POOL_READ(pool, pool->frees); thorough;)
         WR_TRY(wr_pool_await(pool, before, &thorough));
     return wr_pool_trim(pool, 0, true);
 }
@@ -159,9 +156,8 @@ bool wr_pools_could_fit(wr_device *device, weir_memory kind, size_t size)
     for (int use = 0; use < WR_POOL_USES; use++) {
         wr_pool *pool = wr_pool_of(device, use);
 
-        wr_spin_lock(&pool->lock);
-        available += competes(pool, device, kind) ? pool->reserved - pool->used : 0;
-        wr_spin_unlock(&pool->lock);
+        if (competes(pool, device, kind))
+            available += WR_POOL_READ(pool, pool->reserved - pool->used);
     }
     return status != WEIR_OK || size <= available;
 }

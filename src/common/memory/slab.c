@@ -1,7 +1,7 @@
-/* Slabs: the vendor allocations that pools cut up. */
+#include "common/memory/slab.h"
+
 #include "common/base/error.h"
 #include "common/memory/index.h"
-#include "common/memory/pool.h"
 #include "common/memory/release.h"
 
 #include <stdlib.h>
