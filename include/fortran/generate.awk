@@ -184,7 +184,26 @@ function add_parameter(type, arg, counted,    target) {
     }
 }
 
-function emit_procedure(i,    text, returns, list, n, k, unit, invocation) {
+function emit_interface(i, prefix, unit) {
+    emit(2, "interface")
+    emit(3, prefix unit " c_" name[i] "(" dummies ") bind(c, name='" name[i] "')")
+    emit_lines(4, "import\n" inner_lines)
+    emit(3, "end " unit " c_" name[i])
+    emit(2, "end interface")
+    print ""
+}
+
+# The length of a text result, for its declaration. The C function gives the same text twice.
+function emit_length(i, invocation) {
+    emit(1, "pure recursive function " name[i] "_length(" dummies ") result(length)")
+    emit_lines(2, outer_lines "integer :: length\n")
+    emit_interface(i, "pure ", "function")
+    emit(2, "length = int(c_strlen(" invocation "))")
+    emit(1, "end function " name[i] "_length")
+    print ""
+}
+
+function emit_procedure(i,    text, returns, list, n, k, unit, invocation, prefix) {
     outer_lines = inner_lines = dummies = actuals = locals = before = after = ""
     text = without_comments(code[i])
     returns = type_of(substr(text, 1, index(text, "(") - 1))
@@ -199,9 +218,11 @@ function emit_procedure(i,    text, returns, list, n, k, unit, invocation) {
     if (returns == "void") {
         invocation = "call " invocation
     } else if (returns == "const char *") {
-        outer_lines = outer_lines "character(:), allocatable :: answer\n"
         inner_lines = inner_lines "type(c_ptr) :: c_" name[i] "\n"
-        invocation = "call from_c(" invocation ", answer)"
+        emit_length(i, invocation)
+        outer_lines = outer_lines "character(" name[i] "_length(" dummies ")) :: answer\n"
+        invocation = "call copy_from_c(" invocation ", answer)"
+        prefix = "pure "
     } else {
         outer_lines = outer_lines scalar[returns] " :: answer\n"
         inner_lines = inner_lines scalar[returns] " :: c_" name[i] "\n"
@@ -211,12 +232,8 @@ function emit_procedure(i,    text, returns, list, n, k, unit, invocation) {
     emit(1, "! " substr(doc[i], 1, index(doc[i], "\n") - 1))
     # Recursive, so that a deferred function may call weir and no compiler makes a local static.
     emit(1, "recursive " unit " " name[i] "(" dummies ")" (returns == "void" ? "" : " result(answer)"))
-    emit_lines(2, outer_lines locals "interface\n")
-    emit(3, unit " c_" name[i] "(" dummies ") bind(c, name='" name[i] "')")
-    emit_lines(4, "import\n" inner_lines)
-    emit(3, "end " unit " c_" name[i])
-    emit(2, "end interface")
-    print ""
+    emit_lines(2, outer_lines locals)
+    emit_interface(i, prefix, unit)
     emit_lines(2, before invocation "\n" after)
     emit(1, "end " unit " " name[i])
     print ""

@@ -1,8 +1,53 @@
 ! Passes each kind of argument through weir.f90, and checks what arrives on the other side.
 module binding_callbacks
     use, intrinsic :: iso_c_binding
+    use weir
     implicit none
+
+    interface
+        integer(c_int) function pthread_create(thread, attributes, body, data) bind(c)
+            import
+            integer(c_intptr_t), intent(out) :: thread
+            type(c_ptr), value :: attributes, data
+            type(c_funptr), value :: body
+        end function pthread_create
+
+        integer(c_int) function pthread_join(thread, outcome) bind(c)
+            import
+            integer(c_intptr_t), value :: thread
+            type(c_ptr), value :: outcome
+        end function pthread_join
+    end interface
 contains
+    ! Passes texts whose length depends on the number at data, which it replaces by how many came
+    ! out wrong.
+    recursive function pass_texts(data) result(nothing) bind(c)
+        type(c_ptr), value :: data
+        type(c_ptr) :: nothing
+        integer(c_int), parameter :: statuses(2) = [WEIR_OK, WEIR_ERR_OVERLAP]
+        character(*), parameter :: names(2) = [character(16) :: 'WEIR_OK', 'WEIR_ERR_OVERLAP']
+        character(400) :: path, message
+        integer(c_int), pointer :: number
+        type(weir_module) :: module
+        integer :: own, round
+
+        call c_f_pointer(data, number)
+        own = number
+        number = 0
+        path = '/missing/'//repeat('x', 20*own)//'.img'
+        do round = 0, 299999
+            if (mod(round, 10) == 0) then
+                if (weir_module_load_file(0, path, module) == WEIR_OK) number = number + 1
+                message = weir_error_message()
+                if (index(message, trim(path)) == 0) number = number + 1
+            end if
+            if (weir_error_message() /= message) number = number + 1
+            if (weir_status_name(statuses(mod(own, 2) + 1)) /= names(mod(own, 2) + 1)) &
+                number = number + 1
+        end do
+        nothing = c_null_ptr
+    end function pass_texts
+
     subroutine increment(data) bind(c)
         type(c_ptr), value :: data
         integer(c_int), pointer :: counter
@@ -21,6 +66,7 @@ program binding
     integer :: failures = 0
 
     call strings_come_back()
+    call threads_keep_their_strings()
     call refusal_keeps_outputs()
     call streams_and_callbacks()
     call structs_match()
@@ -58,7 +104,25 @@ contains
         call expect(text == 'WEIR_ERR_OVERLAP' .and. len(text) == 16, 'a status has its name')
         call ok(weir_device_get_text(0, WEIR_DEVICE_NAME, text))
         call expect(len(text) > 0 .and. text /= 'WEIR_ERR_OVERLAP', 'the device has a name')
+        call expect(len(weir_version()) == len_trim(version), 'a result is not padded')
+        call expect(index(' cuda hip host ', ' '//weir_backend_name()//' ') > 0, 'a backend runs')
     end subroutine strings_come_back
+
+    subroutine threads_keep_their_strings()
+        integer(c_int), target, volatile :: numbers(4)
+        integer(c_intptr_t) :: threads(size(numbers))
+        integer :: i
+
+        do i = 1, size(threads)
+            numbers(i) = i
+            if (pthread_create(threads(i), c_null_ptr, c_funloc(pass_texts), &
+                               c_loc(numbers(i))) /= 0) error stop 1
+        end do
+        do i = 1, size(threads)
+            if (pthread_join(threads(i), c_null_ptr) /= 0) error stop 1
+        end do
+        call expect(all(numbers == 0), 'each thread passes and gets its own strings')
+    end subroutine threads_keep_their_strings
 
     subroutine refusal_keeps_outputs()
         character(:), allocatable :: text
@@ -70,6 +134,7 @@ contains
                     'device 9999 is refused')
         call expect(index(weir_error_message(), '9999') > 0, 'the message names the device')
         call expect(weir_event_query(weir_event(), done) /= WEIR_OK, 'a null event is refused')
+        call expect(index(weir_error_message(), 'weir_event_query') == 1, 'the message follows')
         call expect(text == 'as before' .and. done, 'the outputs are unchanged')
     end subroutine refusal_keeps_outputs
 
