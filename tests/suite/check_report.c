@@ -1,8 +1,10 @@
 /* What the checker prints, and when. */
 #include "check_support.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 static char shared[64];
 static int first_line, second_line;
@@ -126,6 +128,26 @@ TEST(check_report, a_summary_follows_at_exit, NEEDS_UNCHECKED)
     child = test_in_child(race_across_restarts, NULL);
     ASSERT_MSG(child.exit_code == 0, "%s", child.output);
     ASSERT_CONTAINS(child.output, "1 finding in 5 operations");
+}
+
+static void race_and_log_to(void *descriptor)
+{
+    ASSERT(dup2(*(int *)descriptor, STDERR_FILENO) >= 0);
+    ASSERT(signal(SIGPIPE, SIG_DFL) != SIG_ERR);
+    ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &(struct rlimit){16 * MIB, 16 * MIB}), 0);
+    setenv("WEIR_LOG", "1", 1);
+    race_under("on");
+    ASSERT_EQ(weir_check_findings(), 1);
+}
+
+TEST(check_report, a_full_or_broken_stderr_kills_nothing, NEEDS_UNCHECKED)
+{
+    int full = open(test_scratch_path("log"), O_WRONLY | O_CREAT | O_APPEND, 0600), ends[2];
+
+    ASSERT_EQ(ftruncate(full, 16 * MIB), 0);
+    ASSERT_EQ(test_in_child(race_and_log_to, &full).exit_code, 0);
+    ASSERT(pipe(ends) == 0 && close(ends[0]) == 0);
+    ASSERT_EQ(test_in_child(race_and_log_to, &ends[1]).exit_code, 0);
 }
 
 static void do_nothing(void *unused)

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <stdarg.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -50,6 +51,22 @@ void wr_write_signals_restore(const sigset_t *before)
         continue;
     pthread_sigmask(SIG_SETMASK, before, NULL);
     errno = error;
+}
+
+void wr_print_stderr(const char *format, ...)
+{
+    va_list arguments;
+    sigset_t before;
+    int cancellable;
+
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
+    wr_write_signals_block(&before);
+    va_start(arguments, format);
+    (void)vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    (void)fflush(stderr);
+    wr_write_signals_restore(&before);
+    pthread_setcancelstate(cancellable, NULL);
 }
 
 bool wr_write_all(int fd, const void *data, size_t size)

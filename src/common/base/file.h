@@ -18,6 +18,9 @@ int wr_file_avoid_standard(int fd);
 void wr_write_signals_block(sigset_t *before);
 void wr_write_signals_restore(const sigset_t *before);
 
+/* All that libweir prints goes through this. It raises no signal, and is no cancellation point. */
+void wr_print_stderr(const char *format, ...) WR_PRINTF(1, 2);
+
 /* False, with errno set, unless all was written. It raises no signal. */
 bool wr_write_all(int fd, const void *data, size_t size);
 /* The same, and closes `fd`, which may be the -1 of a failed open. */

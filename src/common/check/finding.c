@@ -1,13 +1,13 @@
 #include "common/check/finding.h"
 
 #include "common/base/error.h"
+#include "common/base/file.h"
 #include "common/check/checker.h"
 #include "common/check/heap.h"
 #include "common/check/report.h"
 #include "common/check/site.h"
 
 #include <pthread.h>
-#include <stdio.h>
 
 /* Keys are 64-bit hashes of pairs, and 0 is an empty slot. */
 typedef struct key_set {
@@ -33,7 +33,8 @@ static atomic_bool aborts;
 void wr_check_give_up(void)
 {
     if (!atomic_exchange(&wr_check_gave_up, true))
-        fputs("weir: the checker has run out of memory and reports nothing from here on\n", stderr);
+        wr_print_stderr(
+            "weir: the checker has run out of memory and reports nothing from here on\n");
 }
 
 static uint64_t *slot_of(const key_set *set, uint64_t key)
@@ -165,8 +166,7 @@ static void publish(const wr_finding *finding)
     wr_report_print(finding);
     atomic_fetch_add(&tallies[tally_of(finding->flaw)], 1);
     if (atomic_load(&aborts)) {
-        fputs("weir: stopping at the first finding, as WEIR_CHECK=abort asks\n", stderr);
-        fflush(stderr);
+        wr_print_stderr("weir: stopping at the first finding, as WEIR_CHECK=abort asks\n");
         abort();
     }
 }
@@ -215,6 +215,6 @@ void wr_findings_summarise(uint64_t operations)
     for (size_t i = 0; count != 0 && i < TALLIES; i++)
         wr_text_add(&text, "%s%s: %zu%s", i == 0 ? " (" : ", ", names[i], atomic_load(&tallies[i]),
                     i == TALLIES - 1 ? ")" : "");
-    fprintf(stderr, "%s%s\n", line,
-            atomic_load(&wr_check_gave_up) ? "; incomplete, for lack of memory" : "");
+    wr_print_stderr("%s%s\n", line,
+                    atomic_load(&wr_check_gave_up) ? "; incomplete, for lack of memory" : "");
 }

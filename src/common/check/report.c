@@ -1,10 +1,10 @@
 #include "common/check/report.h"
 
+#include "common/base/file.h"
 #include "common/check/pieces.h"
 #include "common/check/site.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 static const char *const headlines[] = {
     [WR_FLAW_RACE] = "race: two accesses to the same bytes have no order",
@@ -147,6 +147,5 @@ void wr_report_print(const wr_finding *finding)
         add_party(&text, "second:", &finding->parties[1]);
     add_memory(&text, finding);
     add_mend(&text, finding);
-    fputs(buffer, stderr);
-    fflush(stderr);
+    wr_print_stderr("%s", buffer);
 }

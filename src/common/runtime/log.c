@@ -1,4 +1,5 @@
 /* Lines on stderr: one for each call under WEIR_LOG, and one if a GPU was wanted but is missing. */
+#include "common/base/file.h"
 #include "common/runtime/call.h"
 
 #include <inttypes.h>
@@ -42,8 +43,7 @@ void wr_log_call(weir_status status, const char *format, ...)
         append_escaped(line, ": ");
         append_escaped(line, wr_error_cause());
     }
-    (void)WR_UNCANCELLED(
-        fprintf(stderr, "weir[%" PRIu64 "]: %s(%s\n", wr_thread_id(), wr_self.call, line) < 0);
+    wr_print_stderr("weir[%" PRIu64 "]: %s(%s\n", wr_thread_id(), wr_self.call, line);
 }
 
 void wr_log_no_gpu(const char *why)
@@ -51,5 +51,5 @@ void wr_log_no_gpu(const char *why)
     char line[LINE_BYTES] = "";
 
     append_escaped(line, why);
-    (void)fprintf(stderr, "weir: running on the CPU, since no GPU was found (%s)\n", line);
+    wr_print_stderr("weir: running on the CPU, since no GPU was found (%s)\n", line);
 }
