@@ -3,15 +3,22 @@
 
 #include "common/base/env.h"
 #include "common/base/error.h"
+#include "common/base/file.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-#define POISON_FILE_BYTES (4 * WR_MIB)
+/* From this size on, memory is private copies of one file of poison, laid side by side like tiles,
+ * and takes no room until it is written. Each tile costs one of the 65,530 mappings that Linux
+ * allows, so the file grows with the memory that it covers. */
+#define TILED_BYTES (4 * WR_MIB)
+
+enum { USUAL_TILES = 8192, MOST_TILES = 32768 };
 
 enum { POISON = 0xa5, QUARANTINED_RANGES = 4096 };
 
@@ -25,6 +32,8 @@ static _Atomic(size_t) allocated[WR_MAX_DEVICES];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int poison_file = -1;
+static size_t tile_bytes; /* the file's size */
+static _Atomic(size_t) mapped_total;
 
 /* Under the checker, freed ranges stay reserved and unreadable for a while, so that a late use
  * cannot be taken for a use of something new. */
@@ -64,6 +73,7 @@ void wr_host_memory_stop(void)
     if (poison_file >= 0)
         (void)close(poison_file);
     poison_file = -1;
+    tile_bytes = 0;
 }
 
 weir_status wr_host_device_memory(int device, size_t *free_bytes, size_t *total_bytes)
@@ -73,45 +83,66 @@ weir_status wr_host_device_memory(int device, size_t *free_bytes, size_t *total_
     return WEIR_OK;
 }
 
-static int make_poison_file(void)
+static void grow_tile(size_t size)
 {
-    int file = memfd_create("weir-device-memory", MFD_CLOEXEC);
-    void *bytes = file >= 0 && ftruncate(file, POISON_FILE_BYTES) == 0
-                      ? mmap(NULL, POISON_FILE_BYTES, PROT_WRITE, MAP_SHARED, file, 0)
-                      : MAP_FAILED;
+    if (poison_file < 0)
+        poison_file = wr_file_avoid_standard(memfd_create("weir-device-memory", MFD_CLOEXEC));
 
-    if (bytes != MAP_FAILED) {
-        memset(bytes, POISON, POISON_FILE_BYTES);
-        (void)munmap(bytes, POISON_FILE_BYTES);
-        return file;
-    }
-    if (file >= 0)
-        (void)close(file);
-    return -1;
+    char *bytes = ftruncate(poison_file, (off_t)size) == 0
+                      ? mmap(NULL, size, PROT_WRITE, MAP_SHARED, poison_file, 0)
+                      : MAP_FAILED;
+    if (bytes == MAP_FAILED)
+        return;
+    memset(bytes + tile_bytes, POISON, size - tile_bytes);
+    (void)munmap(bytes, size);
+    tile_bytes = size;
 }
 
-/* Lays private copies of one file over a range, so that a large allocation takes no memory until it
- * is written. */
-static bool poison(char *base, size_t size)
+/* The size of a tile when `total` bytes are mapped; 0 if the file cannot be made large enough. */
+static size_t tile_for(size_t total)
 {
-    if (size >= POISON_FILE_BYTES) {
-        pthread_mutex_lock(&lock);
-        int file = poison_file = poison_file >= 0 ? poison_file : make_poison_file();
-        pthread_mutex_unlock(&lock);
-        for (size_t at = 0; file >= 0 && at < size; at += POISON_FILE_BYTES)
-            if (mmap(base + at, wr_min(size - at, POISON_FILE_BYTES), PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file, 0) == MAP_FAILED)
-                return false;
-        if (file >= 0)
-            return true;
+    size_t wanted = TILED_BYTES;
+    struct rlimit limit = {0};
+
+    while (total / wanted > USUAL_TILES)
+        wanted *= 2;
+    /* Passing `ulimit -f` kills the process, even in a file that is only memory. */
+    (void)getrlimit(RLIMIT_FSIZE, &limit);
+    wanted = wr_min(wanted, limit.rlim_cur / page_bytes() * page_bytes());
+
+    pthread_mutex_lock(&lock);
+    if (wanted > tile_bytes && wanted <= physical_bytes() / 2)
+        grow_tile(wanted);
+    size_t tile = tile_bytes > total / MOST_TILES ? tile_bytes : 0;
+    pthread_mutex_unlock(&lock);
+    return tile;
+}
+
+static bool poison(char *base, size_t size, size_t total)
+{
+    size_t tile = size >= TILED_BYTES ? tile_for(total) : 0;
+
+    if (tile == 0) {
+        if (size >= TILED_BYTES && total > physical_bytes())
+            return false;
+        memset(base, POISON, size);
+        return true;
     }
-    memset(base, POISON, size);
+    /* Offsets follow addresses, so that Linux joins neighbouring allocations into one mapping. */
+    for (size_t done = 0, length; done < size; done += length) {
+        size_t offset = (uintptr_t)(base + done) % tile;
+
+        length = wr_min(size - done, tile - offset);
+        if (mmap(base + done, length, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, poison_file, (off_t)offset) == MAP_FAILED)
+            return false;
+    }
     return true;
 }
 
 static bool is_mapped(size_t size)
 {
-    return quarantines || size >= POISON_FILE_BYTES;
+    return quarantines || size >= TILED_BYTES;
 }
 
 /* A page is left unused after each, so that an overrun does not land in the next allocation. */
@@ -130,8 +161,10 @@ static void *take_memory(size_t size)
                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (base == MAP_FAILED)
         return NULL;
-    if (poison(base, size))
+    if (poison(base, size < TILED_BYTES ? size : mapped_bytes(size),
+               atomic_fetch_add(&mapped_total, size) + size))
         return base;
+    atomic_fetch_sub(&mapped_total, size);
     unmap((range){base, mapped_bytes(size)});
     return NULL;
 }
@@ -158,7 +191,9 @@ weir_status wr_host_alloc(int device, weir_memory kind, size_t size, void **ptr)
     void *base = on_device || size <= physical_bytes() ? take_memory(size) : NULL;
     if (base == NULL) {
         atomic_fetch_sub(&allocated[device], on_device ? size : 0);
-        return wr_fail(WEIR_ERR_OUT_OF_MEMORY, "the host has too little memory");
+        return wr_fail(WEIR_ERR_OUT_OF_MEMORY,
+                       "the host has too little memory, or is at a limit (ulimit -v or -f, "
+                       "vm.max_map_count)");
     }
     *ptr = base;
     return WEIR_OK;
@@ -174,6 +209,7 @@ weir_status wr_host_free(int device, weir_memory kind, void *ptr, size_t size)
         free(ptr);
         return WEIR_OK;
     }
+    atomic_fetch_sub(&mapped_total, size);
     if (quarantines &&
         mmap(ptr, freed.size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE,
              -1, 0) == ptr) {

@@ -40,6 +40,24 @@ static void *open_as_file(const wr_elf *code, unsigned long long number)
     return library;
 }
 
+/* The loader does not say whether it failed for the file, or for lack of mappings or addresses. */
+static weir_status fail_to_load(const wr_elf *code)
+{
+    enum { MAPPINGS = 8 }; /* more than a module takes */
+    size_t step = wr_round_up(code->size / MAPPINGS + 1, (size_t)sysconf(_SC_PAGESIZE));
+    char *trial = mmap(NULL, MAPPINGS * step, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    bool has_room = trial != MAP_FAILED;
+
+    for (size_t i = 1; has_room && i < MAPPINGS; i += 2)
+        has_room = mprotect(trial + i * step, step, PROT_READ) == 0;
+    if (trial != MAP_FAILED)
+        (void)munmap(trial, MAPPINGS * step);
+    if (has_room)
+        return wr_fail(WEIR_ERR_INVALID_IMAGE, "the host code does not load: %s", dlerror());
+    return wr_fail(WEIR_ERR_OUT_OF_MEMORY,
+                   "the process has no room for another module (vm.max_map_count, ulimit -v)");
+}
+
 /* For systems whose temporary folders are full, read-only or mounted noexec. It is the second
  * choice because debuggers cannot follow it. */
 static weir_status open_in_memory(const wr_elf *code, unsigned long long number, void **library)
@@ -59,7 +77,7 @@ static weir_status open_in_memory(const wr_elf *code, unsigned long long number,
     if (!wr_write_all(file, code->data, code->size))
         status = wr_fail(WEIR_ERR_OUT_OF_MEMORY, "cannot write a file for the module: %m");
     else if ((*library = dlopen(path, RTLD_NOW | RTLD_LOCAL)) == NULL)
-        status = wr_fail(WEIR_ERR_INVALID_IMAGE, "the host code does not load: %s", dlerror());
+        status = fail_to_load(code);
     (void)close(file);
     return status;
 }
