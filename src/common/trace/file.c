@@ -1,13 +1,13 @@
 #include "common/trace/file.h"
 
 #include "common/base/env.h"
+#include "common/base/file.h"
 #include "common/runtime/call.h"
+#include "common/trace/destination.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -27,7 +27,7 @@ static const char trailer[] = "\n]}\n";
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool is_open;
 static int descriptor;
-static bool is_regular;
+static bool is_regular, is_cut_short;
 static char path[PATH_MAX];
 static off_t written; /* up to the trailer */
 static int process;
@@ -41,42 +41,14 @@ static _Thread_local struct {
     size_t open_ranges; /* that this file has seen begin: always the innermost ones */
 } thread;
 
-/* A pipe whose reader has gone must not kill the program. */
-static ssize_t write_to_pipe(const char *bytes, size_t size)
-{
-    sigset_t broken_pipe, before;
-
-    sigemptyset(&broken_pipe);
-    sigaddset(&broken_pipe, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
-    ssize_t count = write(descriptor, bytes, size);
-    int error = errno;
-    if (count < 0 && error == EPIPE)
-        sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    errno = error;
-    return count;
-}
-
-static bool write_all(const char *bytes, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t count = is_regular ? pwrite(descriptor, bytes + done, size - done, written + done)
-                                   : write_to_pipe(bytes + done, size - done);
-        if (count < 0 && errno != EINTR)
-            return false;
-        done += count > 0 ? (size_t)count : 0;
-    }
-    return true;
-}
-
 /* In a regular file the trailer follows every flush, and the next one overwrites it. */
 static bool write_buffer(bool last)
 {
     size_t ending = is_regular || last ? strlen(trailer) : 0;
 
     memcpy(buffer + buffered, trailer, sizeof(trailer));
-    if (!write_all(buffer, buffered + ending))
+    if ((is_regular && lseek(descriptor, written, SEEK_SET) < 0) ||
+        !wr_write_all(descriptor, buffer, buffered + ending))
         return false;
     written += buffered;
     buffered = 0;
@@ -95,14 +67,18 @@ static void flush(bool last)
     if (!is_open)
         return;
     if (!write_buffer(last)) {
-        fprintf(stderr, "weir: the trace stops here, since WEIR_TRACE cannot be written: %s\n",
-                strerror(errno));
+        wr_print_stderr("weir: the trace stops here, since WEIR_TRACE cannot be written: %s\n",
+                        strerror(errno));
+        is_cut_short = true;
+        buffered = 0;
         if (is_regular && ftruncate(descriptor, written) == 0)
-            write_all(trailer, strlen(trailer));
-        drop_file();
-    } else if (last) {
-        drop_file();
+            (void)write_buffer(true);
+    } else if (!last) {
+        return;
     }
+    if (is_regular)
+        wr_trace_destination_date(descriptor);
+    drop_file();
 }
 
 /* Starts an event in the buffer; end_event follows. False if there is no file. */
@@ -144,6 +120,7 @@ static void add_name(wr_text_buffer *text, const char *before, const char *name,
 static void in_forked_child(void)
 {
     pthread_mutex_init(&lock, NULL);
+    is_cut_short = false;
     if (is_open)
         drop_file();
 }
@@ -160,13 +137,22 @@ __attribute__((destructor)) static void close_at_exit(void)
 static weir_status open_file(const char *wanted)
 {
     static bool watching_fork;
+    char other[PATH_MAX + 1]; /* so that a path which is cut is refused as too long */
+    wr_text_buffer beside = wr_text_in(other, sizeof(other));
     struct stat status;
 
-    descriptor = open(wanted, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    descriptor = wr_trace_destination_open(wanted, &beside);
     if (descriptor < 0)
-        return wr_fail(WEIR_ERR_INVALID_VALUE, "WEIR_TRACE: cannot create %s: %s", wanted,
-                       strerror(errno));
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "WEIR_TRACE: cannot create %s: %s",
+                       beside.length != 0 ? other : wanted, strerror(errno));
+    if (beside.length != 0) {
+        wr_text_buffer name = wr_text_in(buffer, EVENT_BYTES);
+
+        wr_text_add_name(&name, other);
+        wr_print_stderr("weir: another process has WEIR_TRACE's file; tracing to %s\n", name.data);
+    }
     is_regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
+    is_cut_short = false;
     written = 0;
     process = getpid();
 
@@ -219,7 +205,7 @@ weir_status wr_trace_file_configure(bool *tracing)
     pthread_mutex_lock(&lock);
     if (is_open && strcmp(path, wanted) != 0)
         flush(true);
-    if (pattern != NULL && !is_open)
+    if (pattern != NULL && !is_open && !(is_cut_short && strcmp(path, wanted) == 0))
         status = open_file(wanted);
     *tracing = is_open;
     pthread_mutex_unlock(&lock);

@@ -29,6 +29,8 @@ libweir_core_la_SOURCES += \
 	src/common/check/site.h \
 	src/common/check/tree.c \
 	src/common/check/tree.h \
+	src/common/trace/destination.c \
+	src/common/trace/destination.h \
 	src/common/trace/device_time.c \
 	src/common/trace/device_time.h \
 	src/common/trace/file.c \
@@ -56,7 +58,9 @@ tests_weir_test_SOURCES += \
 	tests/suite/check_support.c \
 	tests/suite/check_support.h \
 	tests/suite/copy_overlap.c \
-	tests/suite/trace.c
+	tests/suite/host_memory.c \
+	tests/suite/trace.c \
+	tests/suite/trace_file.c
 tests_weir_unit_SOURCES += tests/unit/shape.c tests/unit/watch.c
 
 bench_programs += bench/overlap bench/watch
