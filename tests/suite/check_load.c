@@ -48,7 +48,7 @@ static void never_synchronised(struct scene *s)
     ASSERT(test_heap_bytes() < before + 256 * KIB);
 }
 
-TEST(check_load, memory_stays_flat, NEEDS_HEAVY | NEEDS_PLAIN_HEAP)
+TEST(check_load, memory_stays_flat, NEEDS_HEAVY | NEEDS_PLAIN_HEAP | NEEDS_FULL_SIZE)
 {
     scenario_run(million_synchronised, true, 0);
     scenario_run(never_synchronised, true, 0);
@@ -58,17 +58,18 @@ static void chain_of_streams(struct scene *s)
 {
     enum { STREAMS = 10000 };
     static weir_stream streams[STREAMS];
+    const int count = test_scaled(STREAMS - 2) + 2;
 
-    for (int i = 0; i < STREAMS; i++) {
+    for (int i = 0; i < count; i++) {
         if (streams[i] == NULL)
             streams[i] = test_stream(0, 0);
-        if (i > 0 && (s->mended || i != STREAMS / 2))
+        if (i > 0 && (s->mended || i != count / 2))
             ASSERT_OK(weir_stream_wait_stream(streams[i], streams[i - 1]));
         ASSERT_OK(weir_check_access(s->device, 64, WEIR_WRITE, streams[i]));
         ASSERT_OK(weir_check_access(s->pinned, 64, WEIR_READ, streams[i]));
     }
     ASSERT_OK(weir_check_access(s->pinned, 64, WEIR_WRITE, NULL));
-    for (int i = 0; i < STREAMS; i++)
+    for (int i = 0; i < count; i++)
         ASSERT_OK(weir_check_access(s->pinned, 64, WEIR_READ, streams[i]));
 }
 
@@ -107,7 +108,7 @@ static void many_columns(struct scene *s)
     free(items);
 }
 
-TEST(check_load, huge_batches, NEEDS_HEAVY | NEEDS_RACES)
+TEST(check_load, huge_batches, NEEDS_HEAVY | NEEDS_RACES | NEEDS_FULL_SIZE)
 {
     scenario_both(million_items, "item 1 of weir_memcpy_batch_async");
     scenario_both(many_columns, "item 77 of");

@@ -311,7 +311,7 @@ static void run_programs(int count, bool kernels)
 
 TEST(check_model, copies_fills_and_declarations, NEEDS_RACES | NEEDS_HEAVY)
 {
-    run_programs(test_machine.gpu ? 5 : 100, false);
+    run_programs(test_scaled(test_machine.gpu ? 5 : 100), false);
 }
 
 TEST(check_model, with_kernels, NEEDS_RACES | NEEDS_HEAVY | NEEDS_HOST | NEEDS_KERNELS)

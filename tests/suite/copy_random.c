@@ -180,7 +180,7 @@ static void enable_peers(void)
 static void small_work(const char *route)
 {
     struct scene scene = open_scene(route, 96 * KIB + 5);
-    int rounds = test_machine.gpu ? 1500 : 300;
+    int rounds = test_scaled(test_machine.gpu ? 1500 : 300);
 
     for (int round = 0; round < rounds; round++) {
         if (round == rounds / 2)
@@ -202,6 +202,9 @@ static void large_work(const char *route)
         {NULL, 4099, 4099 * 33, NULL, 4104, 140001, .width = 4095, .height = 31, .depth = 45},
         {NULL, MIB + 9, 0, NULL, MIB + 16, 0, .width = MIB + 1, .height = 3, .depth = 1}};
     struct scene scene = open_scene(route, 17 * MIB + 64);
+    size_t cases = scene.dsts.count * scene.srcs.count * COUNT_OF(shapes);
+    /* A CPU is given a seeded quarter of the cases. */
+    size_t taken = (size_t)test_scaled((int)cases / (test_machine.gpu ? 1 : 4));
 
     for (size_t i = 0; i < scene.dsts.count * scene.srcs.count; i++) {
         const struct buffer *dst = &scene.dsts.of[i / scene.srcs.count];
@@ -210,8 +213,7 @@ static void large_work(const char *route)
         for (size_t k = 0; k < COUNT_OF(shapes); k++) {
             weir_copy3d box = shapes[k];
 
-            /* A CPU is given a seeded quarter of the cases. */
-            if (!test_machine.gpu && test_random_below(&scene.random, 4) != 0)
+            if (test_random_below(&scene.random, cases) >= taken)
                 continue;
             box.dst = dst->real + test_random_below(&scene.random, 32);
             box.src = src->real + test_random_below(&scene.random, 32);
@@ -221,7 +223,7 @@ static void large_work(const char *route)
                 check_fill(&scene, dst, &box, 7);
         }
     }
-    for (int round = 0; round < (test_machine.gpu ? 10 : 3); round++)
+    for (int round = 0; round < test_scaled(test_machine.gpu ? 10 : 3); round++)
         random_batch(&scene);
     close_scene(&scene);
 }
@@ -273,7 +275,7 @@ TEST(copy_random, narrow_fills_of_every_alignment_and_pattern_size, NEEDS_KERNEL
 }
 
 /* Large enough to go round the staging ring, and for the host to store past its cache. */
-TEST(copy_random, very_large_pageable_transfers, NEEDS_HEAVY | NEEDS_NO_TSAN)
+TEST(copy_random, very_large_pageable_transfers, NEEDS_HEAVY | NEEDS_NO_TSAN | NEEDS_FULL_SIZE)
 {
     static const weir_copy3d shapes[] = {
         {.width = 129 * MIB + 3, .height = 1, .depth = 1},

@@ -197,13 +197,13 @@ static void long_batches(size_t items)
 
 TEST(copy_rules, long_batches_by_the_planned_route, NEEDS_HEAVY | NEEDS_NO_TSAN)
 {
-    long_batches(40000);
+    long_batches((size_t)test_scaled(40000));
 }
 
 TEST(copy_rules, long_batches_by_kernels, NEEDS_HEAVY | NEEDS_NO_TSAN | NEEDS_KERNELS)
 {
     model_force("kernel");
-    long_batches(test_machine.gpu ? 300000 : 17000);
+    long_batches((size_t)test_scaled(test_machine.gpu ? 300000 : 17000));
 }
 
 TEST(copy_rules, pageable_pitches_pass_32_bits, NEEDS_NOTHING)
@@ -278,12 +278,14 @@ static void huge_work(bool narrow_rows)
     assert_all_periodic(first, 2 * size, "-b-a-c");
 }
 
-TEST(copy_rules, sizes_pitches_and_row_counts_pass_32_bits, NEEDS_GPU | NEEDS_HEAVY)
+TEST(copy_rules, sizes_pitches_and_row_counts_pass_32_bits,
+     NEEDS_GPU | NEEDS_HEAVY | NEEDS_FULL_SIZE)
 {
     huge_work(true);
 }
 
-TEST(copy_rules, sizes_and_pitches_pass_32_bits_without_kernels, NEEDS_GPU | NEEDS_HEAVY)
+TEST(copy_rules, sizes_and_pitches_pass_32_bits_without_kernels,
+     NEEDS_GPU | NEEDS_HEAVY | NEEDS_FULL_SIZE)
 {
     model_force("vendor");
     huge_work(false);

@@ -52,7 +52,7 @@ static void take_path(enum hot_path path, struct hot *hot)
 
 static void take_path_often(enum hot_path path, struct hot *hot)
 {
-    for (int i = 0; i < 500; i++) {
+    for (int i = test_scaled(500); i > 0; i--) {
         take_path(path, hot);
         ASSERT_OK(weir_stream_sync(hot->stream));
         ASSERT_OK(weir_stream_sync(hot->other));
@@ -92,7 +92,7 @@ TEST(footprint, the_hot_paths_do_not_allocate, NEEDS_OWN_HEAP)
         allocations_begin();
         take_path_often(path, &hot);
         size_t count = allocations_end();
-        ASSERT_MSG(count == 0, "path %d allocated %zu times in 500 calls", path, count);
+        ASSERT_MSG(count == 0, "path %d allocated %zu times", path, count);
     }
 }
 
@@ -124,7 +124,8 @@ static void wait_for_another_queue(int index)
         ASSERT_OK(weir_thread_sync(0));
 }
 
-TEST(footprint, a_million_waits_between_queues_leave_memory_flat, NEEDS_OWN_HEAP | NEEDS_HEAVY)
+TEST(footprint, a_million_waits_between_queues_leave_memory_flat,
+     NEEDS_OWN_HEAP | NEEDS_HEAVY | NEEDS_FULL_SIZE)
 {
     expect_flat(wait_for_another_queue, 1000000);
 }
@@ -150,7 +151,8 @@ static void make_and_end_one_of_each(int index)
         ASSERT_OK(weir_device_sync(0));
 }
 
-TEST(footprint, objects_that_come_and_go_leave_memory_flat, NEEDS_OWN_HEAP | NEEDS_HEAVY)
+TEST(footprint, objects_that_come_and_go_leave_memory_flat,
+     NEEDS_OWN_HEAP | NEEDS_HEAVY | NEEDS_FULL_SIZE)
 {
     expect_flat(make_and_end_one_of_each, 20000);
     ASSERT(test_pool_stat(0, WEIR_MEMORY_DEVICE, WEIR_POOL_PEAK_RESERVED_BYTES) <= 16 * MIB);

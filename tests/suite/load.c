@@ -2,7 +2,7 @@
  * bench/scaling.c times the same jobs. */
 #include "tests/support/harness.h"
 
-enum { STREAMS = 10000, BLOCKS = 1000000, BATCH_ITEMS = 1000000, THREADS = 64 };
+enum { BLOCKS = 1000000, THREADS = 64 };
 
 struct growth {
     size_t at_start, at_a_tenth;
@@ -31,16 +31,17 @@ static void expect_linear_growth(const struct growth *growth)
 
 TEST(load, ten_thousand_queues_pass_a_value_along, NEEDS_HEAVY | NEEDS_UNCHECKED)
 {
-    unsigned char *cells = test_alloc(0, WEIR_MEMORY_DEVICE, STREAMS + 1);
+    const int queues = test_scaled(10000);
+    unsigned char *cells = test_alloc(0, WEIR_MEMORY_DEVICE, (size_t)queues + 1);
     weir_stream previous = NULL;
     struct growth growth = {0};
 
-    ASSERT_OK(weir_memset(cells, 0, STREAMS + 1));
+    ASSERT_OK(weir_memset(cells, 0, (size_t)queues + 1));
     ASSERT_OK(weir_memset_async(cells, 0x77, 1, NULL));
-    for (int i = 0; i < STREAMS; i++) {
+    for (int i = 0; i < queues; i++) {
         weir_stream stream;
 
-        note_growth(&growth, (size_t)i, STREAMS);
+        note_growth(&growth, (size_t)i, (size_t)queues);
         ASSERT_OK(weir_queue_get(0, i * 200000, &stream));
         ASSERT_OK(weir_stream_wait_stream(stream, previous));
         ASSERT_OK(weir_memcpy_async(cells + i + 1, cells + i, 1, stream));
@@ -48,8 +49,8 @@ TEST(load, ten_thousand_queues_pass_a_value_along, NEEDS_HEAVY | NEEDS_UNCHECKED
     }
     ASSERT_OK(weir_thread_sync(0));
     expect_linear_growth(&growth);
-    ASSERT_BYTES(cells, 0x77, STREAMS + 1);
-    for (int i = 0; i < STREAMS; i++)
+    ASSERT_BYTES(cells, 0x77, (size_t)queues + 1);
+    for (int i = 0; i < queues; i++)
         ASSERT_OK(weir_queue_unbind(0, i * 200000));
 }
 
@@ -96,22 +97,23 @@ TEST(load, a_million_blocks_are_apart_and_merge_again, NEEDS_HEAVY)
 
 TEST(load, a_batch_of_a_million_items_reverses_an_array, NEEDS_HEAVY)
 {
-    const size_t size = BATCH_ITEMS * sizeof(uint32_t);
-    weir_copy *items = test_alloc(WEIR_HOST, WEIR_MEMORY_PAGEABLE, BATCH_ITEMS * sizeof(*items));
+    const uint32_t count = (uint32_t)test_scaled(1000000);
+    const size_t size = count * sizeof(uint32_t);
+    weir_copy *items = test_alloc(WEIR_HOST, WEIR_MEMORY_PAGEABLE, count * sizeof(*items));
     uint32_t *host = test_alloc(0, WEIR_MEMORY_PINNED, size);
     uint32_t *from = test_alloc(0, WEIR_MEMORY_DEVICE, size);
     uint32_t *to = test_alloc(0, WEIR_MEMORY_DEVICE, size);
 
-    for (uint32_t i = 0; i < BATCH_ITEMS; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         host[i] = i;
-        items[i] = (weir_copy){to + BATCH_ITEMS - 1 - i, from + i, sizeof(*from)};
+        items[i] = (weir_copy){to + count - 1 - i, from + i, sizeof(*from)};
     }
     ASSERT_OK(weir_memcpy_async(from, host, size, NULL));
-    ASSERT_OK(weir_memcpy_batch_async(items, BATCH_ITEMS, NULL));
+    ASSERT_OK(weir_memcpy_batch_async(items, count, NULL));
     free(items);
     ASSERT_OK(weir_memcpy(host, to, size));
-    for (uint32_t i = 0; i < BATCH_ITEMS; i++)
-        ASSERT_EQ(host[i], BATCH_ITEMS - 1 - i);
+    for (uint32_t i = 0; i < count; i++)
+        ASSERT_EQ(host[i], count - 1 - i);
 }
 
 static void run_a_pipeline(int index, void *data)
@@ -125,7 +127,7 @@ static void run_a_pipeline(int index, void *data)
     (void)data;
     ASSERT_OK(weir_stream_transfer(WEIR_HOST, device, &upload));
     ASSERT_OK(weir_stream_per_thread(device, &own));
-    for (int round = 0; round < 100; round++) {
+    for (int round = 0; round < test_scaled(100); round++) {
         memset(bytes, index + round, sizeof(bytes));
         ASSERT_OK(weir_upload_async(bytes, sizeof(bytes), upload, &block));
         memset(bytes, 0xff, sizeof(bytes));

@@ -289,7 +289,7 @@ static void run_programs(uint64_t first_seed, int rounds, int at_once)
     for (int device = 0; device < 2 && device < test_machine.devices; device++)
         if (test_can(NEEDS_KERNELS))
             run.mix[device] = test_kernel(device, mix_source, "mix");
-    for (int round = 0; round < rounds; round++, run.first_seed += (uint64_t)at_once)
+    for (int round = 0; round < test_scaled(rounds); round++, run.first_seed += (uint64_t)at_once)
         test_on_threads(at_once, run_program, &run);
 }
 

@@ -190,19 +190,21 @@ static void act(int index, void *data)
 {
     struct actor actor = {.model = data, .thread = index};
     const size_t receipt_bytes = COUNT_OF(actor.tags) * sizeof(struct receipt);
+    /* It takes some steps before blocks are reused. */
+    const int steps = 4 * LIVE_EACH + test_scaled(STEPS_EACH - 4 * LIVE_EACH);
 
     actor.random = test_random_seed(actor.model->seed * THREADS + (uint64_t)index);
     actor.receipts = memset(test_alloc(0, WEIR_MEMORY_PINNED, receipt_bytes), 0, receipt_bytes);
     for (int i = 0; i < STREAMS_EACH; i++)
         replace_stream(&actor, i);
-    for (int step = 0; step < STEPS_EACH; step++)
+    for (int step = 0; step < steps; step++)
         take_step(&actor);
     for (int i = 0; i < LIVE_EACH; i++)
         if (actor.blocks[i].ptr)
             release(&actor, &actor.blocks[i], actor.blocks[i].stream);
     ASSERT_OK(weir_device_sync(0));
 
-    ASSERT(actor.frees > STEPS_EACH / 4);
+    ASSERT(actor.frees > (size_t)steps / 4);
     for (size_t i = 0; i < actor.frees; i++)
         ASSERT_MSG(actor.receipts[i].first == actor.tags[i] &&
                        actor.receipts[i].last == actor.tags[i],

@@ -312,7 +312,7 @@ TEST(trace, loses_nothing_of_many_threads_beside_the_checker, NEEDS_NOTHING)
     ASSERT_EQ(count_of(trace_of(many_threads), "slice|busy|fill|"), 2000);
 }
 
-TEST(trace, memory_is_bounded_on_a_long_run, NEEDS_HEAVY | NEEDS_PLAIN_HEAP)
+TEST(trace, memory_is_bounded_on_a_long_run, NEEDS_HEAVY | NEEDS_PLAIN_HEAP | NEEDS_FULL_SIZE)
 {
     size_t before = 0;
 

@@ -14,6 +14,7 @@
  * WEIR_TEST_REQUIRE_GPU=1  a backend with no device fails, where it would exit with 77
  * WEIR_TEST_SKIP=a,b       skip the tests with these needs: heavy, kernels, faults, holds, ...
  * WEIR_TEST_JOBS=N         the default of --jobs
+ * WEIR_TEST_SCALE=N        for a slow device: long tests do about an Nth of their work
  * WEIR_TEST_SEED=N         other random programs than the usual ones
  * WEIR_TEST_DOUBLE=1       the vendor's library is a test double
  * WEIR_SRCDIR, WEIR_BUILDDIR  the two trees; by default, where they were at the build
@@ -61,6 +62,7 @@ enum test_need {
     NEEDS_NO_TSAN = 1 << 12,    /* does what ThreadSanitizer reports or cannot run */
     NEEDS_HEAVY = 1 << 13,      /* seconds of work or gigabytes; gets a longer time limit */
     NEEDS_HOLDS = 1 << 14,      /* enqueues return before the work is done; test_hold implies it */
+    NEEDS_FULL_SIZE = 1 << 16,  /* shows nothing if made smaller: not under WEIR_TEST_SCALE */
     NEEDS_NO_INJECTION =
         1 << 15 /* compute-sanitizer preloads the driver, and fails in late forks */
 };
@@ -99,6 +101,7 @@ struct test_machine {
     bool host;      /* the host backend */
     bool gpu;       /* real hardware */
     bool is_double; /* a test double */
+    int scale;      /* WEIR_TEST_SCALE; at least 1 */
     bool managed;
     bool checked; /* WEIR_CHECK is on for the whole run */
 };
@@ -107,6 +110,8 @@ extern struct test_machine test_machine;
 
 /* For a test with a part that has needs of its own. */
 bool test_can(unsigned needs);
+/* `count` divided by WEIR_TEST_SCALE, and rounded up. */
+int test_scaled(int count);
 /* Ends the test as skipped, for what only shows while it runs. */
 _Noreturn void test_skip(const char *reason);
 
@@ -206,7 +211,7 @@ void test_sleep_ms(int milliseconds);
 
 struct test_child {
     int exit_code;      /* 128 + N after signal N */
-    const char *output; /* stdout and stderr; valid until the test ends */
+    const char *output; /* stdout and stderr, less a vendor's warnings; valid until the test ends */
 };
 
 /* Forks, runs `fn`, calls exit(0) and waits. A failed assertion there is exit code 1. */

@@ -129,6 +129,7 @@ const char *test_unmet_need(unsigned needs)
          "cannot run under compute-sanitizer"},
         {NEEDS_PLAIN_HEAP, !SANITIZED_HEAP, "plain-heap", "needs libc's own heap"},
         {NEEDS_NO_TSAN, !UNDER_TSAN, "no-tsan", "cannot run under ThreadSanitizer"},
+        {NEEDS_FULL_SIZE, machine->scale == 1, "full-size", "needs its full size"},
         {NEEDS_HEAVY, true, "heavy", NULL},
         {NEEDS_HOLDS, !test_variable_on("WEIR_LAUNCH_BLOCKING"), "holds",
          "holds a stream, and WEIR_LAUNCH_BLOCKING is on"},
@@ -143,6 +144,11 @@ const char *test_unmet_need(unsigned needs)
             return "left out by WEIR_TEST_SKIP";
     }
     return NULL;
+}
+
+int test_scaled(int count)
+{
+    return 1 + (count - 1) / test_machine.scale;
 }
 
 bool test_can(unsigned needs)

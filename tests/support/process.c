@@ -88,6 +88,21 @@ static int open_output_file(const char **path)
     return fd;
 }
 
+/* Some builds of ROCm complain of their own leaks. No line of weir's starts so. */
+static const char *read_output(const char *path)
+{
+    static const char vendors[] = "Warning: ";
+    char *text = (char *)test_read_file(path, NULL);
+
+    for (char *line = text; test_machine.gpu && (line = strstr(line, vendors));) {
+        const char *next = line + strcspn(line, "\n");
+
+        next += *next == '\n';
+        memmove(line, next, strlen(next) + 1);
+    }
+    return text;
+}
+
 struct test_child test_in_child(void (*fn)(void *data), void *data)
 {
     const char *path;
@@ -108,7 +123,7 @@ struct test_child test_in_child(void (*fn)(void *data), void *data)
         ASSERT_EQ(errno, EINTR);
     return (struct test_child){
         .exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
-        .output = test_read_file(path, NULL),
+        .output = read_output(path),
     };
 }
 
@@ -143,7 +158,7 @@ const char *test_capture_end(void)
     ASSERT(saved_stderr >= 0 && dup2(saved_stderr, STDERR_FILENO) >= 0);
     close(saved_stderr);
     saved_stderr = -1;
-    return test_read_file(capture_path, NULL);
+    return read_output(capture_path);
 }
 
 static int find_library(struct dl_phdr_info *object, size_t size, void *path)

@@ -22,7 +22,7 @@ struct tally {
 
 struct options {
     bool list, verbose;
-    int jobs;
+    int jobs, scale;
     char **patterns;
     int pattern_count;
 };
@@ -225,6 +225,7 @@ static int probe_and_run(const struct options *options, bool needs_device)
     char why[2048];
     enum test_probe probe = test_probe_machine(why, sizeof(why));
 
+    test_machine.scale = options->scale;
     if (!needs_device)
         return run_selected(options);
     if (probe != TEST_PROBE_DEVICE)
@@ -234,6 +235,8 @@ static int probe_and_run(const struct options *options, bool needs_device)
         return report_no_device(options, probe, "no GPU backend started");
     printf("backend %s%s, %d device(s)\n", test_machine.backend,
            test_machine.is_double ? " (test double)" : "", test_machine.devices);
+    if (options->scale > 1)
+        printf("long tests are scaled down by %d\n", options->scale);
     return run_selected(options);
 }
 
@@ -283,7 +286,11 @@ static bool parse_options(int argc, char **argv, struct options *options)
     options->jobs = job_count > MAX_JOBS ? MAX_JOBS : (int)job_count;
     options->patterns = argv + optind;
     options->pattern_count = argc - optind;
-    return job_count >= 1;
+
+    const char *scale = getenv("WEIR_TEST_SCALE");
+    long divisor = scale && *scale ? strtol(scale, NULL, 10) : 1;
+    options->scale = divisor > INT_MAX ? INT_MAX : (int)divisor;
+    return job_count >= 1 && divisor >= 1;
 }
 
 int test_main(int argc, char **argv, bool needs_device)
@@ -293,7 +300,9 @@ int test_main(int argc, char **argv, bool needs_device)
     /* A forked test must not inherit lines that are still to be written. */
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
     if (!parse_options(argc, argv, &options)) {
-        (void)fprintf(stderr, "usage: %s [--list] [--verbose] [--jobs N] [SUITE | SUITE.TEST]...\n",
+        (void)fprintf(stderr,
+                      "usage: [WEIR_TEST_SCALE=N] %s [--list] [--verbose] [--jobs N] "
+                      "[SUITE | SUITE.TEST]...\n",
                       argv[0]);
         return TEST_EXIT_HARD_ERROR;
     }
