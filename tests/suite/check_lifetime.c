@@ -128,11 +128,8 @@ static void fill_released(struct scene *s)
     ASSERT_STATUS(weir_memset(s->pinned, 0, 8), s->mended ? WEIR_OK : WEIR_ERR_INVALID_VALUE);
 }
 
-/* A double's memory is the C library's, which stays readable. */
 TEST(check_lifetime, use_of_released_memory_is_refused, NEEDS_UNCHECKED)
 {
-    if (test_machine.is_double)
-        test_skip("a double's freed memory may stay mapped");
     ASSERT_CONTAINS(scenario_both(copy_from_released, "weir: use after free"),
                     "weir_free frees on the host");
     ASSERT_MESSAGE("was freed");

@@ -78,8 +78,7 @@ static void drain_devices(void)
 void wr_check_memory_ended(const wr_extent *extent)
 {
     bool early = false;
-    bool may_stay_mapped = wr_active->is_gpu && extent->kind == WEIR_MEMORY_PINNED &&
-                           extent->origin == WR_ORIGIN_MALLOC;
+    bool may_stay_mapped = wr_active->is_gpu && extent->origin == WR_ORIGIN_MALLOC;
     uint64_t mapped_file = may_stay_mapped ? wr_mapped_file((uintptr_t)extent->base) : 0;
 
     wr_check_lock();
@@ -107,8 +106,8 @@ void wr_check_memory_ended(const wr_extent *extent)
         drain_devices();
 }
 
-/* Otherwise the address has gone to somebody else. A driver keeps small pinned allocations mapped.
- */
+/* Otherwise the address has gone to somebody else. A driver keeps small allocations mapped: pinned
+ * ones, and on AMD those in device memory, which the host can read. */
 static bool is_still_freed(const wr_allocation *allocation, uintptr_t address)
 {
     return wr_is_inaccessible(address) ||

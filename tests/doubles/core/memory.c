@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { POISON = 0xd7, POISONED_BYTES = 16384 };
+enum { POISON = 0xd7, POISONED_BYTES = 16384, FRAGMENT_BYTES = 2 << 20, KEPT_FRAGMENTS = 64 };
 
 static void *by_address;
 static LIST_HEAD(, sim_block) blocks;
@@ -37,13 +37,32 @@ sim_block *sim_block_at(const void *ptr)
     return overlapping(ptr, 1);
 }
 
-static char *map(size_t size, int protection)
+static char *map(size_t size, int protection, int sharing)
 {
-    void *pages = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *pages = mmap(NULL, size, protection, sharing | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
     if (pages == MAP_FAILED)
         sim_trap("the double cannot map %zu bytes", size);
     return pages;
+}
+
+/* ROCm cuts small device blocks from a larger mapping of the GPU's file, which outlives them.
+ * Shared memory stands for that file, since it too has an inode. */
+static bool is_fragment(const sim_block *block)
+{
+    return sim_is_amd() && block->kind == SIM_DEVICE && block->size < FRAGMENT_BYTES;
+}
+
+static void keep_readable(const sim_block *fragment)
+{
+    static sim_block kept[KEPT_FRAGMENTS];
+    static size_t count;
+    sim_block *oldest = &kept[count++ % KEPT_FRAGMENTS];
+
+    if (oldest->base)
+        munmap(oldest->base, oldest->size);
+    *oldest = *fragment;
+    mprotect(fragment->base, fragment->size, PROT_READ);
 }
 
 static void add(sim_block description)
@@ -68,7 +87,9 @@ static void discard(sim_block *block)
         device_bytes[block->context->device] -= block->size;
     if (block->kind != SIM_REGISTERED)
         munmap(block->bytes, block->size);
-    if (block->device_base != block->bytes)
+    if (is_fragment(block))
+        keep_readable(block);
+    else if (block->device_base != block->bytes)
         munmap(block->device_base, block->size);
     free(block);
 }
@@ -105,8 +126,10 @@ int sim_alloc(sim_memory kind, size_t size, void *ptr_out)
     if (size > SIM_DEVICE_BYTES - (kind == SIM_DEVICE ? *used : 0))
         return SIM_OUT_OF_MEMORY;
     if (size > 0) {
-        block.bytes = map(size, PROT_READ | PROT_WRITE);
-        block.base = kind == SIM_DEVICE ? map(size, PROT_NONE) : block.bytes;
+        block.bytes = map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE);
+        block.base = block.bytes;
+        if (kind == SIM_DEVICE)
+            block.base = map(size, PROT_NONE, is_fragment(&block) ? MAP_SHARED : MAP_PRIVATE);
         block.device_base = block.base;
         memset(block.bytes, POISON, size < POISONED_BYTES ? size : POISONED_BYTES);
         *used += kind == SIM_DEVICE ? size : 0;
@@ -164,7 +187,7 @@ int sim_register(void *ptr, size_t size)
         return SIM_ALREADY_REGISTERED;
     if (!is_mapped(ptr, size))
         return SIM_INVALID_VALUE;
-    block.device_base = sim_is_amd() ? map(size, PROT_NONE) : ptr;
+    block.device_base = sim_is_amd() ? map(size, PROT_NONE, MAP_PRIVATE) : ptr;
     add(block);
     return SIM_OK;
 }
