@@ -132,7 +132,7 @@ WR_HOT static weir_status event_record(int device, void *event, void *stream)
     if ((uintptr_t)stream <= (uintptr_t)CU_STREAM_PER_THREAD)
         return record_in_context(device, event, stream);
     WR_TRY(wr_cuda_check_alive(device));
-    return wr_note_fault(device, WR_CUDA(cuEventRecord, event, stream));
+    return wr_cuda_note_fault(device, WR_CUDA(cuEventRecord, event, stream));
 }
 
 static weir_status event_sync(int device, void *event, bool sleep)
@@ -144,7 +144,7 @@ static weir_status event_sync(int device, void *event, bool sleep)
 WR_HOT static weir_status event_query(int device, void *event, bool *done)
 {
     WR_TRY(wr_cuda_check_alive(device));
-    return wr_note_fault(device, answer(wr_cuda.cuEventQuery(event), "cuEventQuery", done));
+    return wr_cuda_note_fault(device, answer(wr_cuda.cuEventQuery(event), "cuEventQuery", done));
 }
 
 static weir_status event_elapsed(int device, void *start, void *stop, double *milliseconds)

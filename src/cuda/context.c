@@ -48,6 +48,20 @@ void wr_cuda_restore(void)
     (void)wr_cuda.cuCtxPopCurrent(&popped);
 }
 
+/* A call that names another device's event or memory may report that device's fault. A lost
+ * context repeats its own in every call. */
+void wr_cuda_find_out_if_lost(int device)
+{
+    bool switched = false;
+
+    wr_error_mute();
+    if (!wr_device_is_lost(device) && wr_cuda_enter(device, &switched) == WEIR_OK) {
+        (void)wr_note_fault(device, WR_CUDA(cuStreamQuery, NULL));
+        wr_cuda_leave(switched);
+    }
+    wr_error_unmute();
+}
+
 /* The current context if it is alive and on `device`, and otherwise NULL. */
 static weir_status current_context_on(int device, CUcontext *current)
 {

@@ -6,6 +6,8 @@
 #include <stdio.h>
 
 enum { OLDEST_DRIVER = 12000 };
+/* A driver gives these whether or not the headers that weir is built with name them. */
+enum { ERROR_CONTAINED = 226, ERROR_TENSOR_MEMORY_LEAK = 721 };
 
 wr_cuda_driver wr_cuda;
 
@@ -73,7 +75,7 @@ void wr_cuda_describe(char *text, size_t size)
 
 static weir_status status_of(CUresult result)
 {
-    switch (result) {
+    switch ((int)result) {
     case CUDA_ERROR_INVALID_VALUE:
         return WEIR_ERR_INVALID_VALUE;
     case CUDA_ERROR_INVALID_HANDLE:
@@ -113,6 +115,10 @@ static weir_status status_of(CUresult result)
     case CUDA_ERROR_LAUNCH_TIMEOUT:
     case CUDA_ERROR_ECC_UNCORRECTABLE:
     case CUDA_ERROR_NVLINK_UNCORRECTABLE:
+    case CUDA_ERROR_MPS_CLIENT_TERMINATED:
+    case CUDA_ERROR_EXTERNAL_DEVICE:
+    case ERROR_CONTAINED:
+    case ERROR_TENSOR_MEMORY_LEAK:
         return WEIR_ERR_DEVICE_FAULT;
     default:
         return WEIR_ERR_BACKEND;

@@ -105,6 +105,16 @@ static inline void wr_cuda_leave(bool switched)
         wr_cuda_restore();
 }
 
+WR_COLD void wr_cuda_find_out_if_lost(int device);
+
+/* Passes on the status of a call on `device`. */
+static inline weir_status wr_cuda_note_fault(int device, weir_status status)
+{
+    if (WR_UNLIKELY(status == WEIR_ERR_DEVICE_FAULT))
+        wr_cuda_find_out_if_lost(device);
+    return status;
+}
+
 /* A driver call that needs no context, or that is made between enter and leave. */
 #define WR_CUDA(function, ...) wr_cuda_status(wr_cuda.function(__VA_ARGS__), #function)
 
@@ -117,7 +127,7 @@ static inline void wr_cuda_leave(bool switched)
             outcome = (work);                                                                      \
             wr_cuda_leave(switched);                                                               \
         }                                                                                          \
-        wr_note_fault((device), outcome);                                                          \
+        wr_cuda_note_fault((device), outcome);                                                     \
     })
 
 extern const struct wr_kernel_ops wr_cuda_kernels;
