@@ -17,6 +17,9 @@ static weir_status current_set(int device)
 
 static weir_status device_sync(int device)
 {
+#ifndef WEIR_HIP_NVIDIA
+    WR_TRY(WR_HIP_ON(device, wr_hip_await_stream(device, NULL)));
+#endif
     return WR_HIP_ON(device, wr_hip_status(wr_hip.hipDeviceSynchronize(), "hipDeviceSynchronize"));
 }
 
@@ -74,7 +77,7 @@ static weir_status stream_inspect(int device, void *stream, bool *nonblocking)
 
 WR_HOT static weir_status stream_sync(int device, void *stream)
 {
-    return WR_HIP_BRIEFLY_ON(device, WR_HIP(hipStreamSynchronize, stream));
+    return WR_HIP_BRIEFLY_ON(device, wr_hip_await_stream(device, stream));
 }
 
 static weir_status answer(hipError_t error, const char *function, bool *done)

@@ -48,7 +48,7 @@ weir_status wr_hip_prefetch(int device, const void *ptr, size_t size, int to_dev
 {
     int target = to_device == WEIR_HOST ? hipCpuDeviceId : to_device;
 
-    return WR_HIP_ON(device, WR_HIP(hipMemPrefetchAsync, ptr, size, target, stream));
+    return WR_HIP_ON(device, wr_hip_prefetch_to(target, ptr, size, device, stream));
 }
 
 weir_status wr_hip_pointer_query(const void *ptr, wr_vendor_pointer *info)

@@ -10,11 +10,16 @@ extern const char wr_hip_no_gpu_advice[];
 weir_status wr_hip_device_open(int device);
 void wr_hip_device_close(int device);
 
-/* Whether this failure of the runtime's `function` means that the device is lost. */
-bool wr_hip_is_fault(hipError_t error, const char *function);
+/* After a call whose code maps to `status`: a bit for each device that proves to be lost. */
+uint64_t wr_hip_find_lost(weir_status status);
 void wr_hip_name_arch(const hipDeviceProp_t *properties, char text[WR_TEXT_BYTES]);
 /* The two attributes that HIP has no common name for: shared bytes and copy engines. */
 weir_status wr_hip_platform_attr(int device, weir_device_attr attr, int *value);
 weir_status wr_hip_ask_pointer(const void *ptr, wr_vendor_pointer *info);
+
+/* These two need their stream's device current. */
+weir_status wr_hip_await_stream(int device, hipStream_t stream);
+weir_status wr_hip_prefetch_to(int target, const void *ptr, size_t size, int device,
+                               hipStream_t stream);
 
 #endif

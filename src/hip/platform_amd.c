@@ -8,6 +8,8 @@
 #define SONAME(major) "libamdhip64.so." WR_QUOTE(major)
 
 enum { VERSION_MAJOR = 10000000, VERSION_MINOR = 100000 };
+/* About as long as a small copy or kernel takes, whose wait an event would lengthen. */
+enum { QUERIES_BEFORE_AN_EVENT = 200 };
 
 wr_hip_runtime wr_hip;
 
@@ -16,6 +18,10 @@ const char wr_hip_no_gpu_advice[] = "check rocminfo, that this user may open /de
 
 static void *library;
 static int runtime_version;
+static atomic_bool has_worked;
+/* Both are made on demand. */
+static _Atomic(hipStream_t) prefetch_streams[WR_MAX_DEVICES];
+static _Atomic(hipEvent_t) spare_events[WR_MAX_DEVICES];
 
 #define REQUIRED(name) WR_SYMBOL(wr_hip_runtime, name, false)
 
@@ -59,16 +65,23 @@ void wr_hip_describe(char *text, size_t size)
                        runtime_version / VERSION_MAJOR, runtime_version / VERSION_MINOR % 100);
 }
 
-/* A HIP context is just the device: there is nothing to create or to keep. */
+/* A HIP context is just the device: there is nothing to create. */
 weir_status wr_hip_device_open(int device)
 {
     (void)device;
+    atomic_store(&has_worked, true);
     return WEIR_OK;
 }
 
 void wr_hip_device_close(int device)
 {
-    (void)device;
+    hipStream_t stream = atomic_exchange(&prefetch_streams[device], NULL);
+    hipEvent_t event = atomic_exchange(&spare_events[device], NULL);
+
+    if (event != NULL)
+        (void)WR_HIP_ON(device, WR_HIP(hipEventDestroy, event));
+    if (stream != NULL)
+        (void)WR_HIP_ON(device, WR_HIP(hipStreamDestroy, stream));
 }
 
 /* Not hipCtxPushCurrent, whose pop does not restore the device. */
@@ -90,10 +103,71 @@ void wr_hip_switch_back(int previous)
         (void)wr_hip.hipGetLastError();
 }
 
-/* A launch gives this code, harmlessly, for a block above the kernel's launch bounds. */
-bool wr_hip_is_fault(hipError_t error, const char *function)
+/* ROCm 7 stores a queue's error, which may be any code, and then gives it for every call on every
+ * device. Earlier versions abort the process. */
+uint64_t wr_hip_find_lost(weir_status status)
 {
-    return error == hipErrorLaunchFailure && strcmp(function, "hipModuleLaunchKernel") != 0;
+    int device = 0;
+
+    (void)status;
+    return atomic_load(&has_worked) && wr_hip.hipGetDevice(&device) != hipSuccess ? UINT64_MAX : 0;
+}
+
+static weir_status record_event(int device, hipStream_t stream, bool then_wait)
+{
+    hipEvent_t event = atomic_exchange(&spare_events[device], NULL);
+
+    if (event == NULL)
+        WR_TRY(WR_HIP(hipEventCreateWithFlags, &event,
+                      hipEventDisableTiming | hipEventReleaseToSystem));
+    weir_status status = WR_HIP(hipEventRecord, event, stream);
+    if (status == WEIR_OK && then_wait)
+        status = WR_HIP(hipEventSynchronize, event);
+    event = atomic_exchange(&spare_events[device], event);
+    if (event != NULL && wr_hip.hipEventDestroy(event) != hipSuccess)
+        (void)wr_hip.hipGetLastError();
+    return status;
+}
+
+/* hipStreamSynchronize may wait under the stream's lock, which stops other threads' queries and
+ * enqueues. Polling alone might never end while they enqueue, and in the null stream each query can
+ * add a command. */
+WR_HOT weir_status wr_hip_await_stream(int device, hipStream_t stream)
+{
+    for (int left = stream != NULL ? QUERIES_BEFORE_AN_EVENT : 1; left > 0; left--) {
+        hipError_t error = wr_hip.hipStreamQuery(stream);
+
+        if (error != hipErrorNotReady)
+            return wr_hip_status(error, "hipStreamQuery");
+    }
+    return record_event(device, stream, true);
+}
+
+static weir_status find_prefetch_stream(int device, hipStream_t *stream)
+{
+    hipStream_t made = NULL;
+
+    *stream = atomic_load(&prefetch_streams[device]);
+    if (*stream != NULL)
+        return WEIR_OK;
+    WR_TRY(WR_HIP(hipStreamCreateWithPriority, &made, hipStreamDefault, 0));
+    if (!atomic_compare_exchange_strong(&prefetch_streams[device], stream, made))
+        return WR_HIP(hipStreamDestroy, made);
+    *stream = made;
+    return WEIR_OK;
+}
+
+/* For a prefetch, NULL means the target's null stream. A blocking stream's work between two records
+ * in this device's null stream is ordered as if it were in that. */
+weir_status wr_hip_prefetch_to(int target, const void *ptr, size_t size, int device,
+                               hipStream_t stream)
+{
+    if (stream != NULL || target == device || target == hipCpuDeviceId)
+        return WR_HIP(hipMemPrefetchAsync, ptr, size, target, stream);
+    WR_TRY(find_prefetch_stream(device, &stream));
+    WR_TRY(record_event(device, NULL, false));
+    WR_TRY(WR_HIP(hipMemPrefetchAsync, ptr, size, target, stream));
+    return record_event(device, NULL, false);
 }
 
 /* The runtime's name goes on with features: "gfx90a:sramecc+:xnack-". */

@@ -66,15 +66,37 @@ void wr_hip_switch_back(int previous)
     (void)cuCtxPopCurrent(&popped);
 }
 
-/* HIP has no code for several of CUDA's faults. They are sticky, so the driver repeats them. */
-bool wr_hip_is_fault(hipError_t error, const char *function)
+/* HIP has no code for several of CUDA's faults, and a call that names another device's event or
+ * memory may report that device's. A lost context repeats its own in every call. */
+uint64_t wr_hip_find_lost(weir_status status)
 {
-    (void)function;
-    if (error != hipErrorUnknown)
-        return error == hipErrorLaunchFailure;
+    CUcontext current = NULL;
+    int device = 0;
+
+    if ((status != WEIR_ERR_DEVICE_FAULT && status != WEIR_ERR_BACKEND) ||
+        cuCtxGetCurrent(&current) != CUDA_SUCCESS || current == NULL)
+        return 0;
+    while (contexts[device] != current)
+        if (++device == WR_MAX_DEVICES)
+            return 0;
 
     CUresult result = cuStreamQuery(NULL);
-    return result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED;
+    bool works = result == CUDA_SUCCESS || result == CUDA_ERROR_NOT_READY ||
+                 result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+    return works ? 0 : (uint64_t)1 << device;
+}
+
+WR_HOT weir_status wr_hip_await_stream(int device, hipStream_t stream)
+{
+    (void)device;
+    return WR_HIP(hipStreamSynchronize, stream);
+}
+
+weir_status wr_hip_prefetch_to(int target, const void *ptr, size_t size, int device,
+                               hipStream_t stream)
+{
+    (void)device;
+    return WR_HIP(hipMemPrefetchAsync, ptr, size, target, stream);
 }
 
 void wr_hip_name_arch(const hipDeviceProp_t *properties, char text[WR_TEXT_BYTES])

@@ -2,6 +2,8 @@
 #include "common/base/error.h"
 #include "hip/platform.h"
 
+#include <string.h>
+
 static weir_status status_of(hipError_t error)
 {
     switch (error) {
@@ -35,8 +37,8 @@ static weir_status status_of(hipError_t error)
     case hipErrorSharedObjectInitFailed:
         return WEIR_ERR_INVALID_IMAGE;
     case hipErrorLaunchOutOfResources:
-    case hipErrorLaunchFailure:
         return WEIR_ERR_LAUNCH_RESOURCES;
+    case hipErrorLaunchFailure:
     case hipErrorIllegalAddress:
     case hipErrorAssert:
     case hipErrorLaunchTimeOut:
@@ -49,9 +51,15 @@ static weir_status status_of(hipError_t error)
 
 weir_status wr_hip_fail(hipError_t error, const char *function)
 {
-    weir_status status =
-        wr_hip_is_fault(error, function) ? WEIR_ERR_DEVICE_FAULT : status_of(error);
+    weir_status status = status_of(error);
+    uint64_t lost = wr_hip_find_lost(status);
 
+    atomic_fetch_or(&wr_lost_devices, lost);
+    if (lost != 0)
+        status = WEIR_ERR_DEVICE_FAULT;
+    /* AMD's launch gives this code, harmlessly, for a block above the kernel's launch bounds. */
+    else if (error == hipErrorLaunchFailure && strcmp(function, "hipModuleLaunchKernel") == 0)
+        status = WEIR_ERR_LAUNCH_RESOURCES;
     return wr_fail_native(status, (int)error, "%s gave %s (%d): %s", function,
                           wr_hip.hipGetErrorName(error), (int)error,
                           wr_hip.hipGetErrorString(error));

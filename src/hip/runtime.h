@@ -20,7 +20,7 @@
     X(hipStreamCreateWithPriority) X(hipStreamDestroy) X(hipStreamGetFlags)                        \
     X(hipStreamSynchronize) X(hipStreamQuery) X(hipStreamWaitEvent) X(hipStreamAddCallback)        \
     X(hipEventCreateWithFlags) X(hipEventDestroy) X(hipEventRecord) X(hipEventQuery)               \
-    X(hipEventElapsedTime)                                                                         \
+    X(hipEventSynchronize) X(hipEventElapsedTime)                                                  \
     X(hipMemGetInfo) X(hipMalloc) X(hipMallocManaged) X(hipHostMalloc) X(hipFree) X(hipHostFree)   \
     X(hipHostRegister) X(hipHostUnregister) X(hipHostGetDevicePointer) X(hipMemPrefetchAsync)      \
     X(hipMemcpyAsync) X(hipMemcpy2DAsync) X(hipMemsetAsync) X(hipMemset2DAsync)                    \
@@ -51,7 +51,8 @@ void wr_hip_describe(char *text, size_t size);
 weir_status wr_hip_switch(int device, int *previous);
 void wr_hip_switch_back(int previous);
 
-/* Describes a failure of the runtime's `function`, and returns the status that it maps to. */
+/* Describes a failure of the runtime's `function`, notes the devices that are lost, and returns
+ * the status that it maps to. */
 WR_COLD weir_status wr_hip_fail(hipError_t error, const char *function);
 
 static inline weir_status wr_hip_status(hipError_t error, const char *function)
@@ -72,7 +73,7 @@ static inline weir_status wr_hip_status(hipError_t error, const char *function)
             outcome = (work);                                                                      \
         if (WR_UNLIKELY(previous != WEIR_HOST))                                                    \
             wr_hip_switch_back(previous);                                                          \
-        wr_note_fault((device), outcome);                                                          \
+        outcome;                                                                                   \
     })
 
 /* The slot is the program's. An error of its own stays there unless the runtime has overwritten it;

@@ -28,6 +28,7 @@ struct double_control {
     int devices;
     int start_error;
     int compute_mode;
+    int fault_code; /* what a faulting kernel leaves */
     bool is_stub;
     bool has_peers;
     bool queries_wait; /* for the work, so that polling takes one call */

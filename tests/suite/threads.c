@@ -194,6 +194,51 @@ TEST(threads, no_lock_is_held_while_one_waits_behind_a_callback, NEEDS_NOTHING)
     }
 }
 
+struct beside {
+    weir_stream held, other;
+    bool whole_device;
+    char *memory;
+    struct test_hold hold;
+};
+
+static void wait_or_enqueue(int index, void *data)
+{
+    struct beside *beside = data;
+
+    if (index == 0) {
+        ASSERT_OK(beside->whole_device ? weir_device_sync(0) : weir_stream_sync(NULL));
+        return;
+    }
+    relay_pause();
+    ASSERT(!test_stream_done(beside->held));
+    ASSERT_OK(weir_memset_async(beside->memory, 1, 1, beside->held));
+    /* A GPU may put both streams in one hardware queue. */
+    if (!test_machine.gpu) {
+        ASSERT_OK(weir_memset_async(beside->memory + 1, 1, 1, beside->other));
+        ASSERT_OK(weir_stream_sync(beside->other));
+    }
+    test_release(&beside->hold);
+}
+
+TEST(threads, a_wait_for_many_streams_holds_none_of_them_back, NEEDS_NOTHING)
+{
+    const weir_stream held[] = {test_stream(0, 0), test_stream(0, 0),
+                                test_stream(0, WEIR_STREAM_NONBLOCKING)};
+    struct beside beside = {.other = test_stream(0, 0),
+                            .memory = test_alloc(0, WEIR_MEMORY_DEVICE, 2)};
+
+    for (size_t i = 0; i < COUNT_OF(held); i++) {
+        beside.held = held[i];
+        beside.whole_device = i > 0;
+        ASSERT_OK(weir_memset_async(beside.memory, 0, 1, beside.held));
+        ASSERT_OK(weir_device_sync(0));
+        test_hold(&beside.hold, beside.held);
+        test_on_threads(2, wait_or_enqueue, &beside);
+        ASSERT_OK(weir_device_sync(0));
+        ASSERT_BYTES(beside.memory, 1, 1);
+    }
+}
+
 static void call_back_or_free(int index, void *calls)
 {
     weir_stream stream = test_stream(0, index % 2 ? WEIR_STREAM_NONBLOCKING : 0);

@@ -94,8 +94,7 @@ weir_status wr_pool_trim(wr_pool *pool, size_t keep, bool may_wait)
         return WEIR_OK;
     /* The vendors' frees wait for the device, and stall other threads' calls while they do. */
     if (wr_active->is_gpu)
-        WR_TRY(may_wait ? wr_active->device_sync(pool->device->index)
-                        : wr_device_is_idle(pool->device, &idle));
+        WR_TRY(may_wait ? wr_device_drain(pool->device) : wr_device_is_idle(pool->device, &idle));
     if (!idle)
         return WEIR_OK;
 

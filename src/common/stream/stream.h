@@ -77,6 +77,8 @@ weir_status wr_stream_drain(wr_stream *stream);
 weir_status wr_stream_finish(wr_stream *stream);
 /* The same for a whole device, as in weir_free and weir_module_unload. */
 weir_status wr_device_finish(wr_device *device);
+/* The same, unseen by the watcher. */
+weir_status wr_device_drain(wr_device *device);
 
 /* NVIDIA's driver applies the null-stream rule to an event that is recorded, but does not note that
  * order in the stream, which goes on counting as idle. A wait for the event makes it explicit. */

@@ -8,8 +8,39 @@
 
 #include <stdlib.h>
 
+typedef weir_status stream_visitor(wr_stream *stream, void *context);
+
+static weir_status visit_streams(wr_device *device, wr_cover cover, stream_visitor *visit,
+                                 void *context);
+
+static weir_status await_covered(wr_stream *stream, void *whole_device)
+{
+    bool covered = *(bool *)whole_device || stream->order == WR_ORDER_BLOCKING;
+
+    return covered && stream->order != WR_ORDER_NULL
+               ? wr_active->stream_sync(stream->device->index, stream->native)
+               : WEIR_OK;
+}
+
+/* AMD's wait for a whole device holds each stream's lock meanwhile, and its wait for the null
+ * stream holds back the blocking streams' later work. So they should find little left to wait for.
+ */
+static weir_status await_one_by_one(wr_device *device, bool whole_device)
+{
+    return wr_active->is_amd ? visit_streams(device, WR_COVER_DEVICE, await_covered, &whole_device)
+                             : WEIR_OK;
+}
+
+weir_status wr_device_drain(wr_device *device)
+{
+    WR_TRY(await_one_by_one(device, true));
+    return wr_active->device_sync(device->index);
+}
+
 weir_status wr_stream_drain(wr_stream *stream)
 {
+    if (WR_UNLIKELY(stream->order == WR_ORDER_NULL))
+        WR_TRY(await_one_by_one(stream->device, false));
     if (wr_progress_owes_fence(&stream->progress))
         return wr_progress_await(stream);
     WR_TRY(wr_null_cover(stream));
@@ -91,7 +122,7 @@ weir_status wr_device_finish(wr_device *device)
 {
     wr_wait wait = {.device = device, .blocks = true};
     void *token = wr_watch_wait_begin(&wait);
-    weir_status status = wr_active->device_sync(device->index);
+    weir_status status = wr_device_drain(device);
 
     wr_watch_wait_end(&wait, token, status == WEIR_OK);
     return status;
@@ -119,8 +150,6 @@ weir_status weir_device_sync(int device)
 {
     WR_RETURN(device_sync(device), "%d", device);
 }
-
-typedef weir_status stream_visitor(wr_stream *stream, void *context);
 
 /* A wrapper is listed by its handle and retained only for its own visit. Destroying it waits for
  * all who retain it, and must not wait for their visits to other streams. */

@@ -8,7 +8,6 @@
 
 struct double_control sim;
 pthread_mutex_t sim_lock = PTHREAD_MUTEX_INITIALIZER;
-int sim_fault;
 int sim_refusal;
 SIM_THREAD_LOCAL int sim_last_error;
 SIM_THREAD_LOCAL bool sim_in_callback;
@@ -60,6 +59,7 @@ __attribute__((constructor)) static void set_defaults(void)
     const char *words = getenv("WEIR_DOUBLE");
 
     sim.devices = DOUBLE_DEVICES;
+    sim.fault_code = SIM_ILLEGAL_ADDRESS;
     sim.has_peers = !(words && strstr(words, "no-peers"));
     sim.current_device = sim_current_device;
     sim.unread_error = unread_error;
@@ -125,7 +125,10 @@ static int admit(const char *name, sim_call kind)
     if (!started)
         return SIM_NOT_INITIALIZED;
     /* After a fault ROCm 7 fails its questions too. */
-    return kind >= SIM_WORKS || sim_is_amd() ? sim_fault : SIM_OK;
+    if (sim_is_amd())
+        return sim_primary(0)->fault;
+    return kind >= SIM_WORKS && sim_current && !strstr(name, "PrimaryCtx") ? sim_current->fault
+                                                                           : SIM_OK;
 }
 
 static void note_called(const char *name)

@@ -74,6 +74,14 @@ void sim_context_end(sim_context *context, bool on_purpose)
         primaries[device].reaches_peer = false;
 }
 
+/* ROCm 7 keeps one error for the process. */
+void sim_context_fault(sim_context *context)
+{
+    context->fault = sim.fault_code;
+    for (int device = 0; sim_is_amd() && device < DOUBLE_DEVICES; device++)
+        primaries[device].fault = sim.fault_code;
+}
+
 /* An AMD thread silently starts on device 0. */
 int sim_current_device(void)
 {
@@ -176,7 +184,7 @@ int sim_object_check(const void *handle, sim_type type)
         sim_trap("handle %p is of another type", handle);
     if (object->destroyed)
         sim_trap("handle %p was destroyed", handle);
-    return SIM_OK;
+    return object->context->fault;
 }
 
 void sim_object_destroy(sim_object *object)

@@ -39,14 +39,13 @@ bool sim_reached(const sim_stream *stream, uint64_t number)
     return STAILQ_EMPTY(&stream->ops) || STAILQ_FIRST(&stream->ops)->number > number;
 }
 
-static bool all_reached(const sim_context *context, uint64_t number, bool nonblocking_too)
+static sim_stream *first_behind(const sim_context *context, uint64_t number, bool nonblocking_too)
 {
-    for (const sim_stream *stream = TAILQ_FIRST(&busy); stream;
-         stream = TAILQ_NEXT(stream, in_busy))
+    for (sim_stream *stream = TAILQ_FIRST(&busy); stream; stream = TAILQ_NEXT(stream, in_busy))
         if (stream->object.context == context && (nonblocking_too || !stream->nonblocking) &&
             !sim_reached(stream, number))
-            return false;
-    return true;
+            return stream;
+    return NULL;
 }
 
 bool sim_holds_only_records(const sim_stream *stream)
@@ -62,7 +61,7 @@ bool sim_covered(const sim_stream *stream, uint64_t number)
     const sim_context *context = stream->object.context;
 
     if (stream == context->null_stream)
-        return all_reached(context, number, false);
+        return !first_behind(context, number, false);
     if (sim_reached(stream, number))
         return true;
     /* On CUDA it is a record's event that waits for the legacy stream, and not its stream. */
@@ -70,11 +69,42 @@ bool sim_covered(const sim_stream *stream, uint64_t number)
            !sim_reached(context->null_stream, STAILQ_FIRST(&stream->ops)->number);
 }
 
+/* HIP waits for one stream after another, under that stream's lock. */
+static void await_locked(sim_stream *stream, uint64_t number)
+{
+    stream->locking_waits++;
+    while (!sim_reached(stream, number))
+        sim_await_progress();
+    stream->locking_waits--;
+    sim_announce_progress();
+}
+
+static int await_all(const sim_context *context, bool nonblocking_too)
+{
+    uint64_t number = latest;
+
+    for (sim_stream *stream; (stream = first_behind(context, number, nonblocking_too));)
+        await_locked(stream, number);
+    return context->fault;
+}
+
+int sim_await_stream(sim_stream *stream)
+{
+    const sim_context *context = stream->object.context;
+
+    if (stream == context->null_stream)
+        return await_all(context, false);
+    if (sim_is_amd())
+        await_locked(stream, latest);
+    else
+        for (uint64_t number = latest; !sim_covered(stream, number);)
+            sim_await_progress();
+    return context->fault;
+}
+
 int sim_drain(const sim_context *context)
 {
-    for (uint64_t number = latest; !all_reached(context, number, true);)
-        sim_await_progress();
-    return sim_fault;
+    return await_all(context, true);
 }
 
 /* The legacy-stream rule is in the last two lines. */
@@ -104,7 +134,7 @@ static void run_next(worker *self, sim_stream *stream)
 {
     sim_op *op = STAILQ_FIRST(&stream->ops);
 
-    if (op->run && !sim_fault) {
+    if (op->run && !stream->object.context->fault) {
         stream->running = true;
         pthread_mutex_unlock(&sim_lock);
         op->run(op);

@@ -222,7 +222,7 @@ static void finish_launch(sim_op *op)
         (void)fputs("test double: this ROCm ends the process at a kernel fault\n", stderr);
         abort();
     }
-    sim_fault = SIM_ILLEGAL_ADDRESS;
+    sim_context_fault(function->object.context);
 }
 
 int sim_launch(void *handle, struct double_launch launch)

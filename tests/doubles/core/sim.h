@@ -51,14 +51,13 @@ enum {
 typedef enum sim_call {
     SIM_BEFORE_START, /* works in a library that has not started */
     SIM_STARTS,
-    SIM_ASKS, /* works after a kernel fault too */
+    SIM_ASKS, /* on CUDA, works with a faulted context current too */
     SIM_WORKS,
     SIM_RELEASES
 } sim_call;
 
 extern struct double_control sim;
 extern pthread_mutex_t sim_lock;
-extern int sim_fault;   /* sticky */
 extern int sim_refusal; /* why sim_enter said no */
 extern SIM_THREAD_LOCAL int sim_last_error;
 extern SIM_THREAD_LOCAL bool sim_in_callback;
@@ -98,6 +97,7 @@ typedef struct sim_context {
     int device;
     unsigned long long id; /* 0 unless it is alive */
     int retains;
+    int fault; /* sticky; on AMD all contexts get it */
     bool reaches_peer;
     size_t limits[3];
     struct sim_stream *null_stream;
@@ -115,6 +115,7 @@ void sim_context_start(sim_context *context);
 void sim_context_end(sim_context *context, bool on_purpose);
 int sim_context_get(sim_context **context); /* the current one, for work */
 int sim_current_device(void);
+void sim_context_fault(sim_context *context);
 int sim_can_reach(int device, int peer, int *can);
 int sim_enable_peer(int peer);
 int sim_limit_get(unsigned limit, size_t *value);
@@ -144,6 +145,7 @@ typedef struct sim_stream {
     sim_object object;
     bool nonblocking, running;
     unsigned room_taken;
+    unsigned locking_waits; /* on AMD, other calls on it wait for these */
     STAILQ_HEAD(, sim_op) ops;
     TAILQ_ENTRY(sim_stream) in_busy;
 } sim_stream;
@@ -156,6 +158,7 @@ bool sim_holds_only_records(const sim_stream *stream);
 bool sim_covered(const sim_stream *stream, uint64_t number);
 void sim_await_progress(void);
 void sim_announce_progress(void);
+int sim_await_stream(sim_stream *stream);
 int sim_drain(const sim_context *context);
 
 /* ---- stream.c: streams and events, by the vendor's handles ----------------------------- */

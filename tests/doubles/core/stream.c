@@ -50,9 +50,17 @@ int sim_stream_find(void *handle, sim_stream **stream)
     return SIM_ANSWER(stream, *own);
 }
 
-int sim_stream_for_work(void *handle, sim_stream **stream)
+static int take_stream(void *handle, sim_stream **stream)
 {
     SIM_TRY(sim_stream_find(handle, stream));
+    while (sim_is_amd() && (*stream)->locking_waits > 0)
+        sim_await_progress();
+    return SIM_OK;
+}
+
+int sim_stream_for_work(void *handle, sim_stream **stream)
+{
+    SIM_TRY(take_stream(handle, stream));
 
     int device = (*stream)->object.context->device;
     if (sim_current_device() >= 0 && sim_current_device() != device)
@@ -101,7 +109,7 @@ int sim_stream_query(void *handle)
 {
     sim_stream *stream;
 
-    SIM_TRY(sim_stream_find(handle, &stream));
+    SIM_TRY(take_stream(handle, &stream));
     if (sim.queries_wait)
         return sim_stream_sync(handle);
     return sim_covered(stream, sim_latest()) ? SIM_OK : SIM_NOT_READY;
@@ -112,9 +120,7 @@ int sim_stream_sync(void *handle)
     sim_stream *stream;
 
     SIM_TRY(sim_stream_find(handle, &stream));
-    for (uint64_t number = sim_latest(); !sim_covered(stream, number);)
-        sim_await_progress();
-    return sim_fault;
+    return sim_await_stream(stream);
 }
 
 int sim_device_sync(void)
@@ -227,7 +233,7 @@ int sim_event_sync(void *handle)
         sim_await_progress();
     event->syncing--;
     sim_announce_progress();
-    return sim_fault;
+    return event->object.context->fault;
 }
 
 int sim_event_elapsed(float *milliseconds, void *start_handle, void *stop_handle)

@@ -46,6 +46,8 @@ static int locate(sim_side side, sim_extent extent, place *found)
         return SIM_INVALID_VALUE;
     if (!found->block)
         return SIM_OK;
+    if (is_on_device(found))
+        SIM_TRY(found->block->context->fault);
 
     size_t offset = (size_t)(found->bytes - found->block->base);
     found->bytes = found->block->bytes + offset;
@@ -99,7 +101,7 @@ static int enqueue(sim_stream *stream, transfer description, bool wait)
         job->src.block->users++;
     for (uint64_t number = sim_submit(stream, &job->op); wait && !sim_reached(stream, number);)
         sim_await_progress();
-    return sim_fault;
+    return stream->object.context->fault;
 }
 
 static void stage_source(transfer *job)
@@ -227,6 +229,11 @@ int sim_prefetch(const void *ptr, size_t size, int to_device, void *stream_handl
         return SIM_INVALID_VALUE;
     if (to_device != -1)
         SIM_TRY(sim_check_device(to_device));
-    sim_submit(stream, sim_new(sizeof(sim_op)));
-    return SIM_OK;
+    if (sim_is_amd() && !stream_handle && to_device != -1) {
+        sim_context_start(sim_primary(to_device));
+        stream = sim_primary(to_device)->null_stream;
+    }
+
+    /* It moves no bytes, but the memory must stay until its turn. */
+    return enqueue(stream, (transfer){.dst = range}, false);
 }

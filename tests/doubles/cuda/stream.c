@@ -102,12 +102,12 @@ CUresult cuEventDestroy(CUevent hEvent)
 
 CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
 {
-    return SIM_SERVE(SIM_WORKS, sim_event_record(hEvent, hStream));
+    return SIM_SERVE(SIM_ASKS, sim_event_record(hEvent, hStream));
 }
 
 CUresult cuEventQuery(CUevent hEvent)
 {
-    return SIM_SERVE(SIM_WORKS, sim_event_query(hEvent));
+    return SIM_SERVE(SIM_ASKS, sim_event_query(hEvent));
 }
 
 CUresult cuEventSynchronize(CUevent hEvent)

@@ -181,3 +181,70 @@ TEST(vendor_module, a_fault_is_sticky_and_nothing_hangs, NEEDS_DOUBLE | NEEDS_HO
     }
     test_expect_exit(fault_and_go_on, NULL);
 }
+
+/* The status of a fill in `stream`, and whether that got as far as the vendor. */
+static weir_status try_work(weir_stream stream, void *memory, bool *reached_vendor)
+{
+    test_double_fail(test_can(NEEDS_CUDA) ? "cuMemset" : "hipGetDevice", VENDOR_UNKNOWN);
+
+    weir_status status = weir_memset_async(memory, 1, KIB, stream);
+    *reached_vendor = test_double()->fail_at == 0;
+    test_double()->fail_at = 0;
+    return status;
+}
+
+static void fault_on_device_one(void *data)
+{
+    weir_kernel fault = test_kernel(1, SOURCE, DOUBLE_FAULTING_KERNEL);
+    weir_stream streams[] = {test_stream(0, 0), test_stream(1, 0)};
+    char *memory[] = {test_alloc(0, WEIR_MEMORY_DEVICE, KIB),
+                      test_alloc(1, WEIR_MEMORY_DEVICE, KIB)};
+    weir_event event = test_event(0);
+    bool reached_vendor;
+
+    (void)data;
+    ASSERT_OK(weir_event_record(event, streams[1]));
+    ASSERT_OK(weir_launch(fault, one, one, 0, NULL, streams[1]));
+    FAULT(weir_stream_sync, streams[1]);
+    ASSERT_EQ(weir_error_native(), test_double()->fault_code);
+    for (int device = test_can(NEEDS_HIP) ? 0 : 1; device < DOUBLE_DEVICES; device++) {
+        ASSERT_STATUS(try_work(streams[device], memory[device], &reached_vendor),
+                      WEIR_ERR_DEVICE_FAULT);
+        ASSERT(!reached_vendor);
+    }
+    if (test_can(NEEDS_CUDA)) {
+        FAULT(weir_stream_wait_event, streams[0], event);
+        FAULT(weir_memcpy_async, memory[0], memory[1], KIB, streams[0]);
+        ASSERT_OK(weir_memset_async(memory[0], 7, KIB, streams[0]));
+        ASSERT_OK(weir_stream_sync(streams[0]));
+        ASSERT_BYTES(memory[0], 7, KIB);
+        ASSERT_OK(weir_free(memory[0]));
+    }
+    FAULT(weir_shutdown, );
+    test_double()->check_thread();
+}
+
+static void fault_with_each(const int *codes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        test_double()->fault_code = codes[i];
+        test_expect_exit(fault_on_device_one, NULL);
+    }
+}
+
+TEST(vendor_module, on_cuda_a_fault_loses_its_own_device_alone, NEEDS_CUDA_DOUBLE)
+{
+    static const int codes[] = {214, 220, 226, 700, 702, 710, 714, 715,
+                                716, 717, 718, 719, 721, 810, 911};
+
+    fault_with_each(codes, COUNT_OF(codes));
+}
+
+TEST(vendor_module, on_rocm_7_a_stored_error_of_any_code_loses_all_devices, NEEDS_HIP_DOUBLE)
+{
+    static const int codes[] = {VENDOR_INVALID_VALUE, VENDOR_OUT_OF_MEMORY, 700, 719,
+                                VENDOR_UNKNOWN};
+
+    test_double()->rocm = 700;
+    fault_with_each(codes, COUNT_OF(codes));
+}

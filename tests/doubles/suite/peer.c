@@ -63,3 +63,32 @@ TEST(peer, without_a_route_copies_are_staged, NEEDS_DOUBLE)
     move_between_devices();
     ASSERT_EQ(test_double()->peer_copies, 0);
 }
+
+TEST(peer, a_prefetch_to_another_device_keeps_its_place_in_the_null_stream,
+     NEEDS_DOUBLE | NEEDS_HOLDS)
+{
+    char *managed = test_alloc(0, WEIR_MEMORY_MANAGED, KIB);
+    char *mark = test_alloc(0, WEIR_MEMORY_PINNED, 1);
+    weir_stream before = test_stream(0, 0);
+    weir_stream after = test_stream(0, 0);
+    weir_stream far = test_stream(1, 0);
+    struct test_hold hold;
+
+    /* It orders this device's blocking streams, and no stream of the other. */
+    test_hold(&hold, before);
+    ASSERT_OK(weir_prefetch_async(managed, KIB, 1, NULL));
+    ASSERT_OK(weir_memset_async(mark, 1, 1, after));
+    test_sleep_ms(20);
+    ASSERT(!test_stream_done(after));
+    test_release(&hold);
+    ASSERT_OK(weir_device_sync(0));
+
+    /* The double traps if the memory goes while the prefetch is pending. */
+    test_hold(&hold, far);
+    ASSERT_OK(weir_prefetch_async(managed, KIB, 1, NULL));
+    ASSERT_OK(weir_stream_sync(NULL));
+    ASSERT_OK(weir_free(managed));
+    test_release(&hold);
+    ASSERT_OK(weir_shutdown());
+    ASSERT_EQ(test_double()->live_objects, 0);
+}
