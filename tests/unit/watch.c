@@ -4,15 +4,12 @@
 #include "common/base/text_buffer.h"
 #include "common/check/clock.h"
 #include "common/check/mapping.h"
-#include "common/check/pieces.h"
 #include "common/check/tree.h"
 
 #include <sys/mman.h>
 
-enum { SPACE = 4096 };
-
-/* Adds one to each of its bytes in `counts`. Few strides, so that two shapes often share them. */
-static wr_shape random_shape(struct test_random *random, unsigned char *counts)
+/* Few strides, so that two shapes often share them. */
+static wr_shape random_shape(struct test_random *random)
 {
     size_t width = 1 + test_random_below(random, 4), height = 1 + test_random_below(random, 8);
     size_t depth = 1 + test_random_below(random, 6), pitch = 4 + 2 * test_random_below(random, 6);
@@ -20,39 +17,41 @@ static wr_shape random_shape(struct test_random *random, unsigned char *counts)
     uintptr_t start = test_random_below(random, 600);
 
     slice += test_random_below(random, 2) * test_random_below(random, 16);
-    for (size_t z = 0; z < depth; z++)
-        for (size_t y = 0; y < height; y++)
-            for (size_t x = 0; x < width; x++)
-                counts[start + z * slice + y * pitch + x]++;
     return wr_shape_make(start, width, pitch, height, slice, depth);
 }
 
-TEST(watch_shape, footprints_overlap_when_a_byte_is_in_two_pieces, NEEDS_NOTHING)
+enum { NODES = 200 };
+
+static wr_node nodes[NODES];
+
+static bool note_node(wr_node *node, void *visited)
+{
+    ((bool *)visited)[node - nodes] = true;
+    return false;
+}
+
+TEST(watch_tree, a_search_misses_no_shape_that_shares_a_byte, NEEDS_NOTHING)
 {
     struct test_random random = test_random_seed(2);
+    wr_shape shapes[NODES];
+    wr_span common;
 
     for (int round = 0; round < 20000; round++) {
-        unsigned char counts[2][SPACE] = {{0}};
-        bool twice = false, shared = false;
-        wr_byte_set footprints[2];
-        wr_pieces lists[2];
-        wr_meeting meeting;
+        size_t count = test_random_size(&random, 1, 12);
+        wr_shape sought = random_shape(&random);
+        bool visited[NODES] = {false};
+        wr_tree tree = {NULL};
 
-        for (int side = 0; side < 2; side++) {
-            wr_pieces_init(&lists[side]);
-            for (size_t item = 1 + test_random_below(&random, 3); item > 0; item--)
-                wr_pieces_add(&lists[side], random_shape(&random, counts[side]), item);
-            wr_pieces_sort(&lists[side]);
-            footprints[side] = wr_byte_set_of(lists[side].at, lists[side].count);
+        for (size_t i = 0; i < count; i++) {
+            shapes[i] = random_shape(&random);
+            if (round % 2 != 0)
+                shapes[i] = wr_shape_make(shapes[i].start, shapes[i].width, 120, 1 + i % 3, 0, 1);
+            nodes[i] = (wr_node){.bytes = wr_bounds_of(&shapes[i])};
+            wr_tree_insert(&tree, &nodes[i]);
         }
-        for (size_t at = 0; at < SPACE / 2; at++) {
-            twice |= counts[0][at] > 1;
-            shared |= counts[0][at] && counts[1][at];
-        }
-        ASSERT_EQ(wr_byte_set_overlaps(footprints[0], &meeting), twice);
-        ASSERT_EQ(wr_byte_sets_meet(footprints[0], footprints[1], &meeting), shared);
-        wr_pieces_free(&lists[0]);
-        wr_pieces_free(&lists[1]);
+        wr_tree_search(&tree, &(wr_search){wr_bounds_of(&sought), UINT64_MAX, note_node, visited});
+        for (size_t i = 0; i < count; i++)
+            ASSERT(visited[i] || !wr_shapes_meet(&sought, &shapes[i], &common));
     }
 }
 
@@ -116,11 +115,10 @@ static bool count_node(wr_node *node, void *count)
 
 TEST(watch_tree, a_search_visits_exactly_the_overlapping_nodes, NEEDS_NOTHING)
 {
-    enum { NODES = 200 };
-    static wr_node nodes[NODES];
     struct test_random random = test_random_seed(4);
     wr_tree tree = {NULL};
 
+    memset(nodes, 0, sizeof(nodes));
     for (int round = 0; round < 20000; round++) {
         wr_node *node = &nodes[test_random_below(&random, NODES)];
         uintptr_t start = test_random_below(&random, 300);
@@ -129,15 +127,16 @@ TEST(watch_tree, a_search_visits_exactly_the_overlapping_nodes, NEEDS_NOTHING)
         size_t visited = 0, expected = 0;
 
         for (const wr_node *at = nodes; at < nodes + NODES; at++)
-            expected += at->start < end && at->end > start && at->rank <= rank;
-        wr_tree_search(&tree, &(wr_search){start, end, rank, count_node, &visited});
+            expected += at->bytes.start < end && at->bytes.end > start && at->rank <= rank;
+        wr_tree_search(
+            &tree, &(wr_search){wr_bounds_flat(start, end - start), rank, count_node, &visited});
         ASSERT_EQ(visited, expected);
-        if (node->end != 0) {
-            ASSERT(wr_tree_find(&tree, node->start, node->rank) != NULL);
+        if (node->bytes.end != 0) {
+            ASSERT(wr_tree_find(&tree, node->bytes.start, node->rank) != NULL);
             wr_tree_remove(&tree, node);
-            node->end = 0;
+            node->bytes.end = 0;
         } else {
-            *node = (wr_node){.start = start, .end = end, .rank = rank};
+            *node = (wr_node){.bytes = wr_bounds_flat(start, end - start), .rank = rank};
             wr_tree_insert(&tree, node);
         }
     }

@@ -25,16 +25,16 @@ static wr_allocation *allocation_of(wr_node *node)
 
 static wr_tree *live_home(const wr_allocation *allocation)
 {
-    if (allocation->node.end - allocation->node.start > REGION_BYTES)
+    if (allocation->node.bytes.width > REGION_BYTES)
         return &live_large;
-    return &live_small[allocation->node.start / REGION_BYTES % REGION_TREES];
+    return &live_small[allocation->node.bytes.start / REGION_BYTES % REGION_TREES];
 }
 
 /* For a range of a few regions at most. */
 static wr_node *search_live(const wr_search *search)
 {
-    uintptr_t last = search->end / REGION_BYTES;
-    uintptr_t regions = search->start < search->end ? last - search->start / REGION_BYTES + 2 : 0;
+    uintptr_t last = search->bytes.end / REGION_BYTES;
+    uintptr_t regions = last - search->bytes.start / REGION_BYTES + 2;
     wr_node *node = NULL;
 
     for (uintptr_t back = 0; node == NULL && back < regions; back++)
@@ -70,12 +70,12 @@ void wr_allocation_add(const wr_extent *extent, wr_step *allocated)
         return;
     /* A module's variable is there before the program asks for its address. */
     uint64_t born = extent->origin == WR_ORIGIN_GLOBAL ? 0 : allocated->time;
-    uintptr_t base = (uintptr_t)extent->base;
-    *allocation = (wr_allocation){.node = {.start = base, .end = base + extent->size, .rank = born},
-                                  .kind = extent->kind,
-                                  .device = extent->device,
-                                  .origin = extent->origin,
-                                  .allocated = wr_step_retain(allocated)};
+    *allocation = (wr_allocation){
+        .node = {.bytes = wr_bounds_flat((uintptr_t)extent->base, extent->size), .rank = born},
+        .kind = extent->kind,
+        .device = extent->device,
+        .origin = extent->origin,
+        .allocated = wr_step_retain(allocated)};
     wr_list_init(&allocation->in_freed);
     move_to(allocation, live_home(allocation));
 }
@@ -83,9 +83,9 @@ void wr_allocation_add(const wr_extent *extent, wr_step *allocated)
 wr_allocation *wr_allocation_live(const void *base)
 {
     wr_node *node =
-        search_live(&(wr_search){(uintptr_t)base, (uintptr_t)base + 1, UINT64_MAX, NULL, NULL});
+        search_live(&(wr_search){wr_bounds_flat((uintptr_t)base, 1), UINT64_MAX, NULL, NULL});
 
-    return node != NULL && node->start == (uintptr_t)base ? allocation_of(node) : NULL;
+    return node != NULL && node->bytes.start == (uintptr_t)base ? allocation_of(node) : NULL;
 }
 
 void wr_allocation_free(wr_allocation *allocation, wr_step *freed)
@@ -107,11 +107,11 @@ static bool freed_later(wr_node *node, void *time)
     return allocation_of(node)->freed->time > *(uint64_t *)time;
 }
 
-wr_allocation *wr_allocation_within(wr_span bytes, const wr_step *step)
+wr_allocation *wr_allocation_within(wr_bounds bytes, const wr_step *step)
 {
     uint64_t time = step->time;
-    wr_search search = {bytes.start, bytes.end, time, NULL, &time};
-    wr_node *node = search_live(&search);
+    wr_search search = {bytes, time, NULL, &time};
+    wr_node *node = bytes.start < bytes.end ? search_live(&search) : NULL;
 
     search.accept = freed_later;
     return allocation_of(node != NULL ? node : wr_tree_search(&dying, &search));
@@ -136,7 +136,7 @@ static bool keep_latest(wr_node *node, void *context)
 wr_allocation *wr_allocation_freed_at(uintptr_t address, uint64_t time)
 {
     latest_free latest = {time, NULL};
-    wr_search search = {address, address + 1, time, keep_latest, &latest};
+    wr_search search = {wr_bounds_flat(address, 1), time, keep_latest, &latest};
 
     wr_tree_search(&graves, &search);
     wr_tree_search(&dying, &search);
@@ -160,8 +160,7 @@ wr_allocation *wr_allocation_next_expired(void)
     wr_allocation *allocation = WR_CONTAINER(dying_by_age.next, wr_allocation, in_freed);
     if (allocation->freed->time >= wr_oldest_open_time())
         return NULL;
-    for (wr_node *old;
-         (old = wr_tree_overlap(&graves, allocation->node.start, allocation->node.end));)
+    for (wr_node *old; (old = wr_tree_overlap(&graves, allocation->node.bytes));)
         destroy(allocation_of(old));
     if (grave_count == MAX_GRAVES)
         destroy(WR_CONTAINER(graves_by_age.next, wr_allocation, in_freed));

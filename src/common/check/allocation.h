@@ -3,7 +3,6 @@
 #ifndef WR_CHECK_ALLOCATION_H
 #define WR_CHECK_ALLOCATION_H
 
-#include "common/base/shape.h"
 #include "common/check/order.h"
 
 /* Atomic accesses conflict with reads and writes, but not with each other. */
@@ -36,11 +35,11 @@ void wr_allocation_free(wr_allocation *allocation, wr_step *freed);
 void wr_allocation_revive(wr_allocation *allocation);
 
 /* An allocation that held some of `bytes` when the open `step` was made, or NULL. */
-wr_allocation *wr_allocation_within(wr_span bytes, const wr_step *step);
+wr_allocation *wr_allocation_within(wr_bounds bytes, const wr_step *step);
 
 static inline wr_allocation *wr_allocation_at(uintptr_t address, const wr_step *step)
 {
-    return wr_allocation_within((wr_span){address, address + 1}, step);
+    return wr_allocation_within(wr_bounds_flat(address, 1), step);
 }
 
 /* The last allocation to hold `address` that was freed by `time`, if it is recent; or NULL. */

@@ -4,8 +4,6 @@
 
 #include <unistd.h>
 
-#define EXIT_PATIENCE_NS UINT64_C(2000000000)
-
 static _Atomic(pid_t) checked_process;
 
 void wr_check_start(bool abort_at_first)
@@ -19,23 +17,10 @@ void wr_check_stop(void)
     wr_check_lock();
     wr_declared_reset();
     wr_order_finish();
-    wr_history_reset();
+    wr_history_prune();
     wr_allocations_reset();
     wr_order_reset();
     wr_check_unlock();
-}
-
-void wr_check_exiting(void)
-{
-    uint64_t deadline = wr_clock_ns() + EXIT_PATIENCE_NS;
-
-    for (unsigned round = 0; wr_clock_ns() < deadline; wr_backoff(&round)) {
-        wr_check_lock();
-        bool judged = wr_oldest_open_time() == UINT64_MAX;
-        wr_check_unlock();
-        if (judged)
-            break;
-    }
 }
 
 /* A destructor, so that it follows the program's exit handlers and does not depend on weir still

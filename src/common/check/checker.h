@@ -14,8 +14,6 @@ void wr_check_event_ended(wr_watched_event *watched);
 weir_status wr_check_submit(const wr_work *work, wr_pass_on *run);
 struct wr_clock *wr_check_wait_begin(const wr_wait *wait, const wr_subjects *watched);
 void wr_check_wait_end(struct wr_clock *covered, bool done);
-/* Gives kernels that are still running a moment to finish and be judged. */
-void wr_check_exiting(void);
 
 /* lifetime.c */
 void wr_check_memory_began(const wr_extent *extent);
@@ -27,7 +25,5 @@ weir_status wr_check_declare(const void *ptr, size_t size, unsigned access,
                              const wr_watched_stream *stream);
 weir_status wr_check_declare_begin(const void *ptr, size_t size, unsigned access);
 weir_status wr_check_declare_end(const void *ptr);
-
-size_t wr_findings_count(void); /* in this process */
 
 #endif

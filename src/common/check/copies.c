@@ -1,18 +1,23 @@
 /* What copies and fills touch. */
 #include "common/base/error.h"
+#include "common/check/heap.h"
 #include "common/check/private.h"
 
-typedef enum side {
-    HOST_READS, /* sources that are read during the call */
-    STREAM_READS,
-    STREAM_WRITES,
-    SIDES
+/* The source or the destination of one item. */
+typedef struct side {
+    wr_access access;
+    bool by_host; /* a source that is read during the call */
+    wr_node node;
 } side;
 
 typedef struct transfer {
     wr_sequence *sequence;
-    wr_pieces sides[SIDES];
+    WR_ARRAY(side) sides;
+    bool host_reads;
     wr_extent recent[2]; /* of a source and of a destination: items tend to share them */
+
+    const side *overlapping[2]; /* NULL if no two are */
+    wr_span overlap;
 } transfer;
 
 /* A failed query counts as not pageable, which can only hide a finding. */
@@ -30,26 +35,28 @@ static bool is_pageable(const void *ptr, wr_extent *recent)
 }
 
 /* Memory that weir_free has released looks pageable, and the copy would crash on it. */
-static weir_status refuse_freed(wr_sequence *sequence, wr_deed deed, size_t item,
-                                const wr_shape *shape)
+static weir_status refuse_freed(wr_sequence *sequence, const wr_access *access)
 {
+    const wr_shape *shape = &access->shape;
+    size_t item = access->item;
+
     wr_check_lock();
-    bool freed = wr_judge_stray(sequence, deed, item,
+    bool freed = wr_judge_stray(sequence, wr_deed_of(access->mode), item,
                                 (wr_span){shape->start, shape->start + shape->width}, false);
     wr_check_unlock();
     if (!freed)
         return WEIR_OK;
     wr_error_set(WEIR_ERR_INVALID_VALUE, 0, "%s %p was freed",
-                 deed == WR_DEED_READS ? "src" : "dst", (void *)shape->start);
+                 access->mode == WR_MODE_READ ? "src" : "dst", (void *)shape->start);
     if (item != WR_NO_ITEM)
         wr_error_prefix("item %zu", item);
     return WEIR_ERR_INVALID_VALUE;
 }
 
-static bool same_shape(const wr_shape *a, const wr_shape *b)
+static void add_side(transfer *copy, const wr_access *access, bool by_host)
 {
-    return a->start == b->start && a->width == b->width && a->pitch == b->pitch &&
-           a->height == b->height && a->slice == b->slice && a->depth == b->depth;
+    copy->host_reads |= by_host;
+    wr_check_allocated(WR_ARRAY_ADD(&copy->sides, (side){.access = *access, .by_host = by_host}));
 }
 
 static weir_status add_item(transfer *copy, const wr_op *op, const weir_copy3d *box, size_t item)
@@ -57,24 +64,25 @@ static weir_status add_item(transfer *copy, const wr_op *op, const weir_copy3d *
     if (box->width == 0 || box->height == 0 || box->depth == 0)
         return WEIR_OK;
 
-    wr_shape dst = wr_shape_make((uintptr_t)box->dst, box->width, box->dst_pitch, box->height,
-                                 box->dst_slice, box->depth);
+    wr_access dst = {wr_shape_make((uintptr_t)box->dst, box->width, box->dst_pitch, box->height,
+                                   box->dst_slice, box->depth),
+                     WR_MODE_WRITE, item};
     if (op->kind == WR_OP_COPY) {
-        wr_shape src = wr_shape_make((uintptr_t)box->src, box->width, box->src_pitch, box->height,
-                                     box->src_slice, box->depth);
-        if (same_shape(&src, &dst))
+        wr_access src = {wr_shape_make((uintptr_t)box->src, box->width, box->src_pitch, box->height,
+                                       box->src_slice, box->depth),
+                         WR_MODE_READ, item};
+        if (memcmp(&src.shape, &dst.shape, sizeof(wr_shape)) == 0)
             return WEIR_OK;
 
         bool pageable = is_pageable(box->src, &copy->recent[0]);
         if (pageable)
-            WR_TRY(refuse_freed(NULL, WR_DEED_READS, item, &src));
-        wr_pieces_add(&copy->sides[pageable || op->reads_now ? HOST_READS : STREAM_READS], src,
-                      item);
+            WR_TRY(refuse_freed(NULL, &src));
+        add_side(copy, &src, pageable || op->reads_now);
     }
     /* Only a call that completes can have a pageable destination. */
     if (op->completes && is_pageable(box->dst, &copy->recent[1]))
-        WR_TRY(refuse_freed(copy->sequence, WR_DEED_WRITES, item, &dst));
-    wr_pieces_add(&copy->sides[STREAM_WRITES], dst, item);
+        WR_TRY(refuse_freed(copy->sequence, &dst));
+    add_side(copy, &dst, false);
     return WEIR_OK;
 }
 
@@ -89,43 +97,63 @@ static weir_status describe(transfer *copy, const wr_op *op)
         WR_TRY(add_item(copy, op, flat != NULL ? &row : &op->copy.boxes[i],
                         op->copy.count > 1 ? i : WR_NO_ITEM));
     }
-    for (side s = 0; s < SIDES; s++)
-        wr_pieces_sort(&copy->sides[s]);
     return WEIR_OK;
 }
 
-/* Whether the call writes a byte twice, or one that it reads. `*first` is the first item's deed. */
-static bool overlaps_itself(transfer *copy, wr_meeting *meeting, wr_deed *first)
+static int by_start(const void *left, const void *right)
 {
-    wr_pieces *writes = &copy->sides[STREAM_WRITES];
+    uintptr_t a = ((const side *)left)->access.shape.start;
+    uintptr_t b = ((const side *)right)->access.shape.start;
 
-    if (writes->count == 0)
-        return false;
+    return (a > b) - (a < b);
+}
 
-    wr_byte_set written = wr_byte_set_of(writes->at, writes->count);
-    *first = WR_DEED_WRITES;
-    if (written.count > 1 && wr_byte_set_overlaps(written, meeting))
-        return true;
-    *first = WR_DEED_READS;
-    for (side s = HOST_READS; s <= STREAM_READS; s++) {
-        wr_pieces *reads = &copy->sides[s];
+static bool meets_second(wr_node *node, void *context)
+{
+    transfer *copy = context;
 
-        if (reads->count != 0 &&
-            wr_byte_sets_meet(wr_byte_set_of(reads->at, reads->count), written, meeting))
+    copy->overlapping[0] = WR_CONTAINER(node, side, node);
+    return wr_shapes_meet(&copy->overlapping[0]->access.shape, &copy->overlapping[1]->access.shape,
+                          &copy->overlap);
+}
+
+/* Whether a batch writes a byte twice, or one that it reads. */
+static bool overlaps_itself(transfer *copy)
+{
+    wr_tree reads = {NULL}, writes = {NULL};
+    uintptr_t reach = 0;
+
+    qsort(copy->sides.items, copy->sides.count, sizeof(side), by_start);
+    for (side *at = copy->sides.items; at < copy->sides.items + copy->sides.count; at++) {
+        wr_search search = {wr_bounds_of(&at->access.shape), UINT64_MAX, meets_second, copy};
+        bool is_write = at->access.mode == WR_MODE_WRITE;
+
+        if (search.bytes.start >= reach)
+            reads.root = writes.root = NULL;
+        reach = wr_max(reach, search.bytes.end);
+        copy->overlapping[1] = at;
+        if (wr_tree_search(&writes, &search) || (is_write && wr_tree_search(&reads, &search)))
             return true;
+        at->node.bytes = search.bytes;
+        wr_tree_insert(is_write ? &writes : &reads, &at->node);
     }
     return false;
 }
 
+static void remember(const transfer *copy, wr_step *step, bool by_host)
+{
+    for (size_t i = 0; step != NULL && i < copy->sides.count; i++)
+        if (copy->sides.items[i].by_host == by_host)
+            wr_history_add(step, &copy->sides.items[i].access);
+}
+
 static weir_status run_and_judge(transfer *copy, const wr_work *work, wr_pass_on *run)
 {
-    wr_meeting meeting;
-    wr_deed first;
-    bool overlaps = overlaps_itself(copy, &meeting, &first);
+    bool overlaps = work->op->copy.count > 1 && copy->sides.count > 1 && overlaps_itself(copy);
 
     /* The steps take their place now, since `run` may wait, but count only if it succeeds. */
     wr_check_lock();
-    wr_step *call = copy->sides[HOST_READS].count != 0 ? wr_step_on_host() : NULL;
+    wr_step *call = copy->host_reads ? wr_step_on_host() : NULL;
     wr_step *step = wr_step_on_sequence(copy->sequence);
     wr_clock *completed = work->op->completes ? wr_sequence_clock(copy->sequence) : NULL;
     wr_check_unlock();
@@ -133,16 +161,18 @@ static weir_status run_and_judge(transfer *copy, const wr_work *work, wr_pass_on
     weir_status status = run(work);
 
     wr_check_lock();
-    if (status == WEIR_OK && call != NULL)
-        wr_history_add(call, WR_MODE_READ, &copy->sides[HOST_READS]);
+    if (status == WEIR_OK)
+        remember(copy, call, true);
     wr_step_done(call);
     if (status == WEIR_OK && step != NULL) {
-        if (overlaps)
-            wr_finding_add(WR_FLAW_OVERLAP, &(wr_party){step, first, meeting.items[0]},
-                           &(wr_party){step, WR_DEED_WRITES, meeting.items[1]},
-                           wr_allocation_at(meeting.bytes.start, step), meeting.bytes);
-        wr_history_add(step, WR_MODE_READ, &copy->sides[STREAM_READS]);
-        wr_history_add(step, WR_MODE_WRITE, &copy->sides[STREAM_WRITES]);
+        if (overlaps) {
+            const wr_access *a = &copy->overlapping[0]->access, *b = &copy->overlapping[1]->access;
+
+            wr_finding_add(WR_FLAW_OVERLAP, &(wr_party){step, wr_deed_of(a->mode), a->item},
+                           &(wr_party){step, wr_deed_of(b->mode), b->item},
+                           wr_allocation_at(copy->overlap.start, step), copy->overlap);
+        }
+        remember(copy, step, false);
         wr_host_learn(completed);
     }
     wr_step_done(step);
@@ -154,14 +184,10 @@ static weir_status run_and_judge(transfer *copy, const wr_work *work, wr_pass_on
 weir_status wr_check_copy(const wr_work *work, wr_pass_on *run)
 {
     transfer copy = {.sequence = wr_sequence_of(work->watched.stream)};
-
-    for (side s = 0; s < SIDES; s++)
-        wr_pieces_init(&copy.sides[s]);
-
     weir_status status = describe(&copy, work->op);
+
     if (status == WEIR_OK)
         status = run_and_judge(&copy, work, run);
-    for (side s = 0; s < SIDES; s++)
-        wr_pieces_free(&copy.sides[s]);
+    free(copy.sides.items);
     return status;
 }

@@ -31,7 +31,6 @@ static weir_status judge(wr_step *step, const declaration *declared)
     wr_span bytes = declared->bytes;
     wr_deed deed = wr_deed_of(declared->mode);
     bool in_gap = extent->origin == WR_ORIGIN_POOL_GAP;
-    wr_pieces pieces;
 
     step->declared = true;
     if (bytes.start == bytes.end)
@@ -47,10 +46,8 @@ static weir_status judge(wr_step *step, const declaration *declared)
                        (size_t)(bytes.end - bytes.start), (void *)bytes.start, extent->size,
                        (void *)extent->base);
     }
-    wr_pieces_init(&pieces);
-    wr_pieces_add(&pieces, wr_shape_flat(bytes.start, bytes.end - bytes.start), WR_NO_ITEM);
-    wr_history_add(step, declared->mode, &pieces);
-    wr_pieces_free(&pieces);
+    wr_history_add(step, &(wr_access){wr_shape_flat(bytes.start, bytes.end - bytes.start),
+                                      declared->mode, WR_NO_ITEM});
     return WEIR_OK;
 }
 
@@ -83,10 +80,9 @@ weir_status wr_check_declare_begin(const void *ptr, size_t size, unsigned access
     wr_step *step = entry != NULL ? wr_step_lasting() : NULL;
     weir_status status = step != NULL ? judge(step, &declared) : WEIR_OK;
     if (step != NULL && status == WEIR_OK) {
-        *entry = (lasting){.node = {.start = (uintptr_t)ptr,
-                                    .end = (uintptr_t)ptr + 1,
-                                    .rank = UINT64_MAX - step->time},
-                           .step = wr_step_retain(step)};
+        *entry = (lasting){
+            .node = {.bytes = wr_bounds_flat((uintptr_t)ptr, 1), .rank = UINT64_MAX - step->time},
+            .step = wr_step_retain(step)};
         wr_tree_insert(&lastings, &entry->node);
     } else {
         free(entry);
@@ -109,7 +105,7 @@ static void end_lasting(wr_node *node)
 weir_status wr_check_declare_end(const void *ptr)
 {
     wr_check_lock();
-    wr_node *node = wr_tree_overlap(&lastings, (uintptr_t)ptr, (uintptr_t)ptr + 1);
+    wr_node *node = wr_tree_overlap(&lastings, wr_bounds_flat((uintptr_t)ptr, 1));
     bool begun = node != NULL;
     if (begun)
         end_lasting(node);

@@ -2,93 +2,39 @@
 
 #include "common/base/error.h"
 #include "common/base/file.h"
-#include "common/check/checker.h"
 #include "common/check/heap.h"
-#include "common/check/report.h"
 #include "common/check/site.h"
 
 #include <pthread.h>
-
-/* Keys are 64-bit hashes of pairs, and 0 is an empty slot. */
-typedef struct key_set {
-    uint64_t *slots;
-    size_t count, capacity;
-} key_set;
+#include <search.h>
 
 typedef enum tally { RACES, LIFETIMES, BAD_ADDRESSES, TALLIES } tally;
 
-atomic_bool wr_check_gave_up;
-
 /* Under the checker's lock. */
-static key_set seen_addresses;
+static void *seen_addresses;
 static wr_finding *noted, **noted_end = &noted;
 
 /* An optimiser copies a call when it unrolls or inlines, so reports are also told apart by source
  * position. */
 static pthread_mutex_t publishing = PTHREAD_MUTEX_INITIALIZER;
-static key_set seen_positions;
+static void *seen_positions;
 static atomic_size_t tallies[TALLIES];
 static atomic_bool aborts;
 
-void wr_check_give_up(void)
+static int compare_keys(const void *a, const void *b)
 {
-    if (!atomic_exchange(&wr_check_gave_up, true))
-        wr_print_stderr(
-            "weir: the checker has run out of memory and reports nothing from here on\n");
+    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
 }
 
-static uint64_t *slot_of(const key_set *set, uint64_t key)
+/* Adds a hash of the two sites to a set; false if it was there. A flaw of a single call is told
+ * apart from a race of that call with itself. */
+static bool is_new(void **set, wr_flaw flaw, uint64_t first, uint64_t second)
 {
-    size_t at = key & (set->capacity - 1);
+    void *key =
+        (void *)(uintptr_t)(wr_mix(first) + wr_mix(flaw >= WR_FLAW_OVERLAP ? flaw : second));
 
-    while (set->slots[at] != 0 && set->slots[at] != key)
-        at = (at + 1) & (set->capacity - 1);
-    return &set->slots[at];
-}
-
-static bool set_has(const key_set *set, uint64_t key)
-{
-    return set->count != 0 && *slot_of(set, key) == key;
-}
-
-/* False if the key was there. */
-static bool set_add(key_set *set, uint64_t key)
-{
-    if (set_has(set, key))
-        return false;
-    if (2 * set->count >= set->capacity) {
-        key_set grown = {NULL, set->count, wr_max(2 * set->capacity, 64)};
-
-        grown.slots = calloc(grown.capacity, sizeof(*grown.slots));
-        if (grown.slots == NULL) {
-            wr_check_give_up();
-            return true;
-        }
-        for (size_t i = 0; i < set->capacity; i++)
-            if (set->slots[i] != 0)
-                *slot_of(&grown, set->slots[i]) = set->slots[i];
-        free(set->slots);
-        *set = grown;
-    }
-    *slot_of(set, key) = key;
-    set->count++;
-    return true;
-}
-
-static uint64_t pair_key(uint64_t a, uint64_t b)
-{
-    return wr_mix(wr_mix(a < b ? a : b) + (a < b ? b : a)) | UINT64_C(1) << 63;
-}
-
-/* A flaw of a single call is told apart from a race of that call with itself. */
-static uint64_t flaw_key(wr_flaw flaw, uint64_t first, uint64_t second)
-{
-    return pair_key(first, flaw >= WR_FLAW_OVERLAP ? flaw : second);
-}
-
-bool wr_finding_is_known(const void *site, const void *other_site)
-{
-    return set_has(&seen_addresses, pair_key((uintptr_t)site, (uintptr_t)other_site));
+    return tfind(key, set, compare_keys) == NULL &&
+           wr_check_allocated(tsearch(key, set, compare_keys) != NULL);
 }
 
 static wr_witness witness_of(const wr_party *party)
@@ -117,7 +63,7 @@ void wr_finding_add(wr_flaw flaw, const wr_party *first, const wr_party *second,
     if (flaw <= WR_FLAW_EARLY_USE && atomic_load(&wr_lost_devices) != 0)
         return;
     if (atomic_load(&wr_check_gave_up) ||
-        !set_add(&seen_addresses, flaw_key(flaw, (uintptr_t)first->step->site, other_site)))
+        !is_new(&seen_addresses, flaw, (uintptr_t)first->step->site, other_site))
         return;
 
     wr_finding *finding = wr_check_alloc(sizeof(*finding));
@@ -128,8 +74,8 @@ void wr_finding_add(wr_flaw flaw, const wr_party *first, const wr_party *second,
     if (second != NULL)
         finding->parties[finding->party_count++] = witness_of(second);
     if (allocation != NULL && allocation != &wr_elsewhere) {
-        finding->memory = (wr_extent){.base = (char *)allocation->node.start,
-                                      .size = allocation->node.end - allocation->node.start,
+        finding->memory = (wr_extent){.base = (char *)allocation->node.bytes.start,
+                                      .size = allocation->node.bytes.width,
                                       .kind = allocation->kind,
                                       .device = allocation->device,
                                       .origin = allocation->origin};
@@ -160,8 +106,7 @@ static void publish(const wr_finding *finding)
 {
     uint64_t second = finding->party_count > 1 ? wr_site_identity(finding->parties[1].site) : 0;
 
-    if (!set_add(&seen_positions,
-                 flaw_key(finding->flaw, wr_site_identity(finding->parties[0].site), second)))
+    if (!is_new(&seen_positions, finding->flaw, wr_site_identity(finding->parties[0].site), second))
         return;
     wr_report_print(finding);
     atomic_fetch_add(&tallies[tally_of(finding->flaw)], 1);

@@ -6,17 +6,12 @@
 /* An access this close to an allocation is taken for an overrun of it. */
 enum { NEARBY_BYTES = 4096 };
 
-typedef struct visit {
-    wr_allocation *allocation;
-    struct visit *next;
-} visit;
-
 typedef struct observed_launch {
     wr_observer observer;
     wr_step *step;
-    visit *visits; /* what weir_free must not release until the kernel has finished */
+    WR_ARRAY(wr_allocation *) visited; /* weir_free must not release them before the end */
     pthread_mutex_t touching;
-    wr_pieces touches[WR_MODES];
+    WR_ARRAY(wr_access) accesses;
 } observed_launch;
 
 static observed_launch *launch_of(wr_observer *observer)
@@ -42,23 +37,18 @@ static void report_outside(const wr_party *use, wr_span bytes)
         return;
     }
 
-    wr_span before = {bytes.start - wr_min(bytes.start, NEARBY_BYTES), bytes.start};
-    wr_allocation *near = wr_allocation_within(before, step);
-    if (near == NULL && bytes.end < UINTPTR_MAX - NEARBY_BYTES)
-        near = wr_allocation_within((wr_span){bytes.start, bytes.end + NEARBY_BYTES}, step);
+    size_t below = wr_min(bytes.start, NEARBY_BYTES);
+    wr_allocation *near = wr_allocation_within(wr_bounds_flat(bytes.start - below, below), step);
+    if (near == NULL)
+        near = wr_allocation_within(wr_bounds_flat(bytes.start, NEARBY_BYTES), step);
     wr_finding_add(near != NULL ? WR_FLAW_OUT_OF_BOUNDS : WR_FLAW_WILD, use, NULL, near, bytes);
 }
 
 static void note_visit(observed_launch *launch, wr_allocation *allocation)
 {
-    if (allocation->last_kernel == launch->step->time)
+    if (allocation->last_kernel == launch->step->time ||
+        !wr_check_allocated(WR_ARRAY_ADD(&launch->visited, allocation)))
         return;
-
-    visit *made = wr_check_alloc(sizeof(*made));
-    if (made == NULL)
-        return;
-    *made = (visit){allocation, launch->visits};
-    launch->visits = made;
     allocation->last_kernel = launch->step->time;
     allocation->kernels++;
 }
@@ -79,7 +69,7 @@ static bool admit(wr_observer *observer, uintptr_t address, size_t size, unsigne
         admitted = true;
     } else if (allocation == NULL) {
         report_outside(&use, bytes);
-    } else if (size > allocation->node.end - address) {
+    } else if (size > allocation->node.bytes.end - address) {
         wr_finding_add(WR_FLAW_OUT_OF_BOUNDS, &use, NULL, allocation, bytes);
     } else if (allocation->freed != NULL && allocation->freed->sequence->is_host) {
         /* weir_free did not wait for this kernel, and the memory is gone. */
@@ -88,8 +78,8 @@ static bool admit(wr_observer *observer, uintptr_t address, size_t size, unsigne
                        bytes);
     } else {
         note_visit(launch, allocation);
-        *begin = allocation->node.start;
-        *end = allocation->node.end;
+        *begin = allocation->node.bytes.start;
+        *end = allocation->node.bytes.end;
         admitted = true;
     }
     wr_check_unlock();
@@ -101,10 +91,13 @@ static void touched(wr_observer *observer, const wr_touch *touches, size_t count
     observed_launch *launch = launch_of(observer);
 
     pthread_mutex_lock(&launch->touching);
-    for (const wr_touch *touch = touches; touch < touches + count; touch++)
-        wr_pieces_add(&launch->touches[mode_of(access)],
-                      wr_shape_make(touch->start, touch->width, touch->stride, touch->count, 0, 1),
-                      WR_NO_ITEM);
+    for (const wr_touch *touch = touches; touch < touches + count; touch++) {
+        wr_shape shape =
+            wr_shape_make(touch->start, touch->width, touch->stride, touch->count, 0, 1);
+
+        wr_check_allocated(
+            WR_ARRAY_ADD(&launch->accesses, (wr_access){shape, mode_of(access), WR_NO_ITEM}));
+    }
     pthread_mutex_unlock(&launch->touching);
 }
 
@@ -112,22 +105,16 @@ static void finished(wr_observer *observer)
 {
     observed_launch *launch = launch_of(observer);
 
-    for (wr_mode mode = 0; mode < WR_MODES; mode++)
-        wr_pieces_sort(&launch->touches[mode]);
-
     wr_check_lock();
-    for (wr_mode mode = 0; mode < WR_MODES; mode++)
-        wr_history_add(launch->step, mode, &launch->touches[mode]);
-    for (visit *done = launch->visits, *next; done != NULL; done = next) {
-        next = done->next;
-        done->allocation->kernels--;
-        free(done);
-    }
+    for (size_t i = 0; i < launch->accesses.count; i++)
+        wr_history_add(launch->step, &launch->accesses.items[i]);
+    for (size_t i = 0; i < launch->visited.count; i++)
+        launch->visited.items[i]->kernels--;
     wr_step_done(launch->step);
     wr_check_unlock();
 
-    for (wr_mode mode = 0; mode < WR_MODES; mode++)
-        wr_pieces_free(&launch->touches[mode]);
+    free(launch->accesses.items);
+    free(launch->visited.items);
     pthread_mutex_destroy(&launch->touching);
     free(launch);
 }
@@ -152,8 +139,6 @@ weir_status wr_check_launch(const wr_work *work, wr_pass_on *run)
 
     launch->step = step;
     pthread_mutex_init(&launch->touching, NULL);
-    for (wr_mode mode = 0; mode < WR_MODES; mode++)
-        wr_pieces_init(&launch->touches[mode]);
     work->op->kernel.launch->observer = &launch->observer;
 
     weir_status status = run(work);

@@ -3,11 +3,6 @@
 #include "common/check/mapping.h"
 #include "common/check/private.h"
 
-static wr_span span_of(const wr_extent *extent)
-{
-    return (wr_span){(uintptr_t)extent->base, (uintptr_t)extent->base + extent->size};
-}
-
 static void add_allocation(const wr_extent *extent, wr_step *step)
 {
     if (step != NULL)
@@ -35,11 +30,12 @@ weir_status wr_check_alloc_async(const wr_work *work, wr_pass_on *run)
  */
 static bool judge_free(wr_allocation *allocation, const wr_extent *extent, wr_step *step)
 {
-    bool early = wr_history_judge_free(allocation != NULL ? allocation : &wr_elsewhere,
-                                       span_of(extent), step);
+    wr_bounds bytes = wr_bounds_flat((uintptr_t)extent->base, extent->size);
+    bool early =
+        wr_history_judge_free(allocation != NULL ? allocation : &wr_elsewhere, bytes, step);
 
     if (allocation == NULL)
-        wr_history_forget(span_of(extent));
+        wr_history_forget(bytes);
     return early;
 }
 

@@ -1,7 +1,4 @@
-#include "common/check/lock.h"
-
-#include "common/check/finding.h"
-#include "common/check/history.h"
+#include "common/check/private.h"
 
 #include <pthread.h>
 

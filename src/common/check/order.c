@@ -19,41 +19,24 @@ typedef struct device_order {
     front fronts[2];
 } device_order;
 
-/* A number is reused once its sequence is gone. What old clocks say of it is then earlier than any
- * step of the new sequence, and so harmless. */
-typedef struct numbered {
-    wr_sequence *sequence;
-    uint32_t next_free;
-} numbered;
-
 static device_order devices[WR_MAX_DEVICES];
-static numbered *numbers; /* 0 is the host's, and appears in no clock */
-static uint32_t numbers_used, numbers_capacity, first_free_number;
+/* Sequence n is at n - 1; 0 is the host's, and appears in no clock. A number is reused once its
+ * sequence is gone. What old clocks say of it is then earlier than any step of the new one. */
+static WR_ARRAY(wr_sequence *) numbered;
+static WR_ARRAY(uint32_t) free_numbers;
 static wr_tree natives;
 static wr_sequence host = {.is_host = true, .references = 1};
-static wr_spares spare_steps;
 static wr_list open_steps = {&open_steps, &open_steps};
 static wr_list known_steps = {&known_steps, &known_steps};
 static uint64_t now;
 
 static bool assign_number(wr_sequence *sequence)
 {
-    if (first_free_number != 0) {
-        sequence->number = first_free_number;
-        first_free_number = numbers[sequence->number].next_free;
-    } else {
-        if (numbers_used + 1 >= numbers_capacity) {
-            uint32_t capacity = 2 * numbers_capacity + 16;
-            numbered *grown = wr_check_resize(numbers, capacity * sizeof(*grown));
-
-            if (grown == NULL)
-                return false;
-            numbers = grown;
-            numbers_capacity = capacity;
-        }
-        sequence->number = ++numbers_used;
-    }
-    numbers[sequence->number].sequence = sequence;
+    if (free_numbers.count == 0 && !wr_check_allocated(WR_ARRAY_ADD(&numbered, NULL)))
+        return false;
+    sequence->number = free_numbers.count != 0 ? free_numbers.items[--free_numbers.count]
+                                               : (uint32_t)numbered.count;
+    numbered.items[sequence->number - 1] = sequence;
     return true;
 }
 
@@ -62,8 +45,8 @@ static void sequence_release(wr_sequence *sequence)
     if (--sequence->references != 0)
         return;
     if (sequence->number != 0) {
-        numbers[sequence->number] = (numbered){NULL, first_free_number};
-        first_free_number = sequence->number;
+        numbered.items[sequence->number - 1] = NULL;
+        (void)WR_ARRAY_ADD(&free_numbers, sequence->number);
     }
     free(sequence->name);
     free(sequence);
@@ -110,9 +93,8 @@ wr_sequence *wr_sequence_attach(const wr_stream *stream, const wr_label *label)
     sequence->label = *label;
     sequence->order = stream->order;
     sequence->streams = 1;
-    sequence->by_native = (wr_node){.start = (uintptr_t)stream->native,
-                                    .end = (uintptr_t)stream->native + 1,
-                                    .rank = label->device};
+    sequence->by_native =
+        (wr_node){.bytes = wr_bounds_flat((uintptr_t)stream->native, 1), .rank = label->device};
     wr_tree_insert(&natives, &sequence->by_native);
     if (sequence->order == WR_ORDER_NULL)
         device->null_sequence = sequence;
@@ -223,7 +205,7 @@ static void note_known(wr_step *step)
 
 static void learn(uint32_t number, uint64_t time)
 {
-    wr_sequence *sequence = numbers[number].sequence;
+    wr_sequence *sequence = numbered.items[number - 1];
 
     if (sequence == NULL || time <= sequence->known)
         return;
@@ -244,7 +226,7 @@ void wr_host_learn(wr_clock *clock)
 
 static wr_step *step_new(wr_sequence *sequence)
 {
-    wr_step *step = wr_spares_take(&spare_steps, sizeof(*step));
+    wr_step *step = wr_check_alloc(sizeof(*step));
 
     if (step == NULL)
         return NULL;
@@ -307,9 +289,11 @@ void wr_step_end_lasting(wr_step *step)
     note_known(step);
 }
 
-void wr_step_close(wr_step *step)
+void wr_step_done(wr_step *step)
 {
-    wr_list_remove(&step->in_open);
+    if (step != NULL)
+        wr_list_remove(&step->in_open);
+    wr_step_release(step);
 }
 
 void wr_step_release(wr_step *step)
@@ -320,7 +304,7 @@ void wr_step_release(wr_step *step)
     wr_clock_release(step->clock);
     sequence_release(step->sequence);
     free(step->kernel);
-    wr_spares_give(&spare_steps, step);
+    free(step);
 }
 
 uint64_t wr_oldest_open_time(void)
@@ -351,7 +335,7 @@ wr_step *wr_step_next_expired(void)
 
 void wr_order_finish(void)
 {
-    for (uint32_t number = 1; number <= numbers_used; number++)
+    for (uint32_t number = 1; number <= numbered.count; number++)
         learn(number, now);
 }
 
@@ -362,10 +346,8 @@ void wr_order_reset(void)
         wr_clock_release(devices[i].fronts[BLOCKING_STREAMS].clock);
     }
     memset(devices, 0, sizeof(devices));
-    wr_spares_clear(&spare_steps);
-    free(numbers);
-    numbers = NULL;
-    numbers_used = 0;
-    numbers_capacity = 0;
-    first_free_number = 0;
+    free(numbered.items);
+    free(free_numbers.items);
+    memset(&numbered, 0, sizeof(numbered));
+    memset(&free_numbers, 0, sizeof(free_numbers));
 }

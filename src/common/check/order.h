@@ -68,7 +68,8 @@ wr_step *wr_step_on_host(void);
 wr_step *wr_step_lasting(void);
 void wr_step_end_lasting(wr_step *step);
 
-void wr_step_close(wr_step *step);
+/* Closes a step and drops its maker's reference. These two take NULL. */
+void wr_step_done(wr_step *step);
 void wr_step_release(wr_step *step);
 
 static inline wr_step *wr_step_retain(wr_step *step)

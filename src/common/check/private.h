@@ -5,20 +5,16 @@
 #include "common/check/checker.h"
 #include "common/check/finding.h"
 #include "common/check/history.h"
-#include "common/check/lock.h"
+
+/* The one lock over the checker's picture of the program. It is never held while work is enqueued
+ * or waited for. Unlocking prunes the history, and prints what was found under the lock. */
+void wr_check_lock(void);
+void wr_check_unlock(void);
 
 /* NULL if the stream has ended, or the checker ran out of memory when it began. */
 static inline wr_sequence *wr_sequence_of(const wr_watched_stream *watched)
 {
     return watched != NULL ? watched->sequence : NULL;
-}
-
-/* Closes a step and drops its maker's reference; takes NULL. */
-static inline void wr_step_done(wr_step *step)
-{
-    if (step != NULL)
-        wr_step_close(step);
-    wr_step_release(step);
 }
 
 /* Each handles one kind of operation, and takes the lock. */

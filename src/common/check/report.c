@@ -1,7 +1,6 @@
 #include "common/check/report.h"
 
 #include "common/base/file.h"
-#include "common/check/pieces.h"
 #include "common/check/site.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 
 #include "common/base/error.h"
 #include "common/base/loader.h"
-#include "common/check/heap.h"
+#include "common/check/tree.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,6 +1,44 @@
 #include "common/check/tree.h"
 
-#include "common/check/heap.h"
+wr_bounds wr_bounds_of(const wr_shape *shape)
+{
+    wr_bounds bounds = {shape->start, wr_shape_end(shape), shape->pitch, shape->width};
+
+    if (shape->height == 1)
+        bounds.pitch = 0;
+    if (shape->depth > 1 && shape->slice % shape->pitch != 0)
+        return (wr_bounds){bounds.start, bounds.end, shape->slice, wr_shape_plane_span(shape)};
+    return bounds;
+}
+
+/* Bytes without gaps fit any pitch. 0 if there is none that both fit. */
+static size_t common_pitch(const wr_bounds *a, const wr_bounds *b)
+{
+    return a->pitch == b->pitch || a->pitch == 0 || b->pitch == 0 ? a->pitch | b->pitch : 0;
+}
+
+static bool may_meet(const wr_bounds *a, const wr_bounds *b)
+{
+    const wr_bounds *low = a->start < b->start ? a : b, *high = low == a ? b : a;
+    size_t pitch = common_pitch(a, b);
+
+    if (high->start >= low->end || pitch == 0)
+        return high->start < low->end;
+
+    size_t column = (high->start - low->start) % pitch;
+    return column < low->width || high->width > pitch - column;
+}
+
+static wr_bounds join(const wr_bounds *a, const wr_bounds *b)
+{
+    const wr_bounds *low = a->start < b->start ? a : b, *high = low == a ? b : a;
+    size_t pitch = common_pitch(a, b), end = wr_max(a->end, b->end);
+    size_t width =
+        pitch != 0 ? wr_max(low->width, (high->start - low->start) % pitch + high->width) : 0;
+
+    return width < pitch ? (wr_bounds){low->start, end, pitch, width}
+                         : wr_bounds_flat(low->start, end - low->start);
+}
 
 static uint64_t priority(const wr_node *node)
 {
@@ -9,8 +47,8 @@ static uint64_t priority(const wr_node *node)
 
 static bool precedes(const wr_node *a, const wr_node *b)
 {
-    if (a->start != b->start)
-        return a->start < b->start;
+    if (a->bytes.start != b->bytes.start)
+        return a->bytes.start < b->bytes.start;
     if (a->rank != b->rank)
         return a->rank < b->rank;
     return (uintptr_t)a < (uintptr_t)b;
@@ -20,15 +58,14 @@ static void include(wr_node *node, const wr_node *below)
 {
     if (below == NULL)
         return;
-    if (below->max_end > node->max_end)
-        node->max_end = below->max_end;
+    node->cover = join(&node->cover, &below->cover);
     if (below->min_rank < node->min_rank)
         node->min_rank = below->min_rank;
 }
 
 static wr_node *refresh(wr_node *node)
 {
-    node->max_end = node->end;
+    node->cover = node->bytes;
     node->min_rank = node->rank;
     include(node, node->left);
     include(node, node->right);
@@ -66,7 +103,7 @@ void wr_tree_insert(wr_tree *tree, wr_node *node)
     wr_node **link = &tree->root;
     uint64_t own = priority(node);
 
-    node->max_end = node->end;
+    node->cover = node->bytes;
     node->min_rank = node->rank;
     while (*link != NULL && priority(*link) > own) {
         include(*link, node);
@@ -84,8 +121,7 @@ static wr_node *without(wr_node *root, const wr_node *node)
         root->left = without(root->left, node);
     else
         root->right = without(root->right, node);
-    /* Reading the other child is a cache miss, and seldom needed. */
-    return root->max_end == node->end || root->min_rank == node->rank ? refresh(root) : root;
+    return refresh(root);
 }
 
 void wr_tree_remove(wr_tree *tree, wr_node *node)
@@ -97,8 +133,8 @@ wr_node *wr_tree_find(const wr_tree *tree, uintptr_t start, uint64_t rank)
 {
     wr_node *node = tree->root;
 
-    while (node != NULL && (node->start != start || node->rank != rank)) {
-        bool lower = node->start != start ? start < node->start : rank < node->rank;
+    while (node != NULL && (node->bytes.start != start || node->rank != rank)) {
+        bool lower = node->bytes.start != start ? start < node->bytes.start : rank < node->rank;
         node = lower ? node->left : node->right;
     }
     return node;
@@ -107,14 +143,14 @@ wr_node *wr_tree_find(const wr_tree *tree, uintptr_t start, uint64_t rank)
 static wr_node *search_below(wr_node *node, const wr_search *search)
 {
     for (; node != NULL; node = node->left) {
-        if (node->max_end <= search->start || node->min_rank > search->max_rank)
+        if (!may_meet(&node->cover, &search->bytes) || node->min_rank > search->max_rank)
             break;
-        if (node->start >= search->end)
+        if (node->bytes.start >= search->bytes.end)
             continue;
         wr_node *found = search_below(node->right, search);
         if (found != NULL)
             return found;
-        if (node->end > search->start && node->rank <= search->max_rank &&
+        if (may_meet(&node->bytes, &search->bytes) && node->rank <= search->max_rank &&
             (search->accept == NULL || search->accept(node, search->context)))
             return node;
     }

@@ -6,8 +6,6 @@
 #include "common/trace/device_time.h"
 #include "common/trace/track.h"
 
-#define EXIT_PATIENCE_NS UINT64_C(2000000000)
-
 typedef struct appearance {
     const char *name; /* on the stream's track; NULL if the device does nothing */
     bool is_point;
@@ -76,14 +74,9 @@ void wr_trace_device_closing(wr_device *device)
 
 void wr_trace_exiting(void)
 {
-    uint64_t deadline = wr_clock_ns() + EXIT_PATIENCE_NS;
-    bool left = true;
-
-    for (unsigned round = 0; left; wr_backoff(&round)) {
-        lock();
-        left = wr_tracks_collect(NULL, wr_clock_ns() < deadline ? WR_POLL : WR_ABANDON);
-        unlock();
-    }
+    lock();
+    wr_tracks_collect(NULL, WR_ABANDON);
+    unlock();
     wr_trace_file_flush();
 }
 

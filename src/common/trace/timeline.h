@@ -6,7 +6,7 @@
 
 void wr_trace_device_opened(wr_device *device);
 void wr_trace_device_closing(wr_device *device);
-/* Gives work that is still running a moment to finish, and writes everything. */
+/* Writes everything; work that is still running gets no times. */
 void wr_trace_exiting(void);
 
 void wr_trace_stream_began(wr_watched_stream *watched, const wr_label *label);

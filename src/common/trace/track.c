@@ -3,20 +3,12 @@
 #include "common/base/thread.h"
 #include "common/trace/device_time.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 enum {
     MAX_WAITING_SLICES = 65536,
     /* A viewer attaches an arrow to the slice around its end, so even a point needs some width. */
     MIN_SLICE_NS = 2,
     MAX_COLLECT_DEPTH = 64
 };
-
-typedef struct wr_arrow {
-    uint64_t id;
-    struct wr_arrow *next;
-} wr_arrow;
 
 static wr_list busy_tracks = {&busy_tracks, &busy_tracks};
 static size_t waiting_slices;
@@ -78,13 +70,7 @@ uint64_t wr_slice_start_arrow(wr_slice *from)
         write_tail(from, ++arrows);
         return arrows;
     }
-
-    wr_arrow *arrow = malloc(sizeof(*arrow));
-    if (arrow == NULL)
-        return 0;
-    *arrow = (wr_arrow){++arrows, from->arrows_out};
-    from->arrows_out = arrow;
-    return arrows;
+    return WR_ARRAY_ADD(&from->arrows_out, ++arrows) ? arrows : 0;
 }
 
 static bool measure(wr_slice *slice)
@@ -118,11 +104,9 @@ static void write_slice(wr_track *track, wr_slice *slice, bool complete)
 
     if (slice->arrow_in != 0)
         wr_trace_write_arrow(slice->arrow_in, true, shown->track, shown->end - 1);
-    for (wr_arrow *arrow = slice->arrows_out, *next; arrow != NULL; arrow = next) {
-        next = arrow->next;
-        write_tail(slice, arrow->id);
-        free(arrow);
-    }
+    for (size_t i = 0; i < slice->arrows_out.count; i++)
+        write_tail(slice, slice->arrows_out.items[i]);
+    free(slice->arrows_out.items);
     wr_slice_release(slice->awaited);
     wr_mark_release(slice->begin);
     wr_mark_release(slice->end);
@@ -206,7 +190,7 @@ void wr_tracks_poll_next(void)
     wr_track_collect(WR_CONTAINER(node, wr_track, in_busy), WR_POLL);
 }
 
-bool wr_tracks_collect(const wr_device *device, wr_patience patience)
+void wr_tracks_collect(const wr_device *device, wr_patience patience)
 {
     wr_list end_of_round;
 
@@ -221,5 +205,4 @@ bool wr_tracks_collect(const wr_device *device, wr_patience patience)
             wr_track_collect(track, patience);
     }
     wr_list_remove(&end_of_round);
-    return !wr_list_empty(&busy_tracks);
 }

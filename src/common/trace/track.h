@@ -3,6 +3,7 @@
 #ifndef WR_TRACE_TRACK_H
 #define WR_TRACE_TRACK_H
 
+#include "common/base/array.h"
 #include "common/trace/file.h"
 #include "common/watched.h"
 
@@ -12,7 +13,7 @@ typedef struct wr_slice {
     uint64_t arrow_in;        /* or 0 */
     struct wr_slice *awaited; /* a reference to where that arrow starts, or NULL */
     struct wr_track *track;   /* valid until the slice is written */
-    struct wr_arrow *arrows_out;
+    WR_ARRAY(uint64_t) arrows_out;
     bool written;
     size_t references;
     struct wr_slice *next;
@@ -55,7 +56,7 @@ uint64_t wr_slice_start_arrow(wr_slice *from);
 void wr_track_collect(wr_track *track, wr_patience patience);
 /* Polls one track after another, so that a stream which has gone quiet is written too. */
 void wr_tracks_poll_next(void);
-/* NULL stands for every device. Returns whether any track has slices left. */
-bool wr_tracks_collect(const wr_device *device, wr_patience patience);
+/* NULL stands for every device. */
+void wr_tracks_collect(const wr_device *device, wr_patience patience);
 
 #endif

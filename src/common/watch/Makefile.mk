@@ -9,19 +9,17 @@ libweir_core_la_SOURCES += \
 	src/common/check/declared.c \
 	src/common/check/finding.c \
 	src/common/check/finding.h \
+	src/common/check/heap.c \
 	src/common/check/heap.h \
 	src/common/check/history.c \
 	src/common/check/history.h \
 	src/common/check/launch.c \
 	src/common/check/lifetime.c \
 	src/common/check/lock.c \
-	src/common/check/lock.h \
 	src/common/check/mapping.c \
 	src/common/check/mapping.h \
 	src/common/check/order.c \
 	src/common/check/order.h \
-	src/common/check/pieces.c \
-	src/common/check/pieces.h \
 	src/common/check/private.h \
 	src/common/check/report.c \
 	src/common/check/report.h \

@@ -1,6 +1,7 @@
 /* The weir_check_* calls. Arguments that are wrong in any run are refused with the checker off too.
  */
 #include "common/check/checker.h"
+#include "common/check/finding.h"
 #include "common/runtime/call.h"
 #include "common/watch/checking.h"
 

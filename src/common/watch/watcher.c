@@ -29,8 +29,8 @@ static void *watched_new(size_t size)
 {
     void *watched = calloc(1, size);
 
-    if (watched == NULL && wr_checking())
-        wr_check_give_up();
+    if (wr_checking())
+        wr_check_allocated(watched != NULL);
     return watched;
 }
 
@@ -288,8 +288,6 @@ static void stop(void)
 
 static void exiting(void)
 {
-    if (wr_checking())
-        wr_check_exiting();
     if (tracing)
         wr_trace_exiting();
 }
