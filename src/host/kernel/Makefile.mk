@@ -41,6 +41,9 @@ endif
 endif
 
 host_kernel_test_sources = \
+	tests/kernels/release-0.1.0-relocatable.img \
+	tests/kernels/release-0.1.0.cu \
+	tests/kernels/release-0.1.0.img \
 	tests/suite/host_kernel/arithmetic.cu \
 	tests/suite/host_kernel/declarations.cu \
 	tests/suite/host_kernel/expect.cuh \
@@ -50,4 +53,5 @@ bundle_files += $(host_kernel_test_sources)
 tests_weir_test_SOURCES += \
 	tests/suite/host_kernel_compile.c \
 	tests/suite/host_kernel_language.c \
-	tests/suite/host_kernel_run.c
+	tests/suite/host_kernel_run.c \
+	tests/suite/host_kernel_stored.c
