@@ -1,10 +1,10 @@
 libweir_core_la_SOURCES += \
 	src/backends.c \
 	src/common/backend.h \
+	src/common/command.h \
 	src/common/kernel_ops.h \
 	src/common/observer.h \
-	src/common/parts.c \
-	src/common/watch.h \
+	src/common/layers.c \
 	src/common/base/array.h \
 	src/common/base/bytes.h \
 	src/common/base/digest.c \
@@ -60,16 +60,19 @@ libweir_core_la_SOURCES += \
 	src/common/runtime/life.c \
 	src/common/runtime/life.h \
 	src/common/runtime/log.c \
-	src/common/runtime/part.h \
+	src/common/runtime/layer.h \
 	src/common/stream/defer.c \
+	src/common/stream/drain.c \
+	src/common/stream/enqueue.h \
 	src/common/stream/event.c \
 	src/common/stream/event.h \
-	src/common/stream/mark.c \
-	src/common/stream/mark.h \
+	src/common/stream/find.c \
+	src/common/stream/native_event.c \
+	src/common/stream/native_event.h \
 	src/common/stream/null.c \
 	src/common/stream/op.h \
 	src/common/stream/owner.c \
-	src/common/stream/part.c \
+	src/common/stream/layer.c \
 	src/common/stream/private.h \
 	src/common/stream/progress.c \
 	src/common/stream/progress.h \
@@ -78,7 +81,9 @@ libweir_core_la_SOURCES += \
 	src/common/stream/stream.h \
 	src/common/stream/stream_api.c \
 	src/common/stream/submit.c \
-	src/common/stream/sync.c
+	src/common/stream/sync.c \
+	src/common/stream/watched.h \
+	src/common/stream/watcher.h
 
 if WEIR_WITH_CUDA
 libweir_core_la_SOURCES += \

@@ -7,17 +7,12 @@
 #ifndef WR_BACKEND_H
 #define WR_BACKEND_H
 
-#include "common/base/macros.h"
+#include "common/command.h"
 
 enum { WR_MAX_DEVICES = 64, WR_TEXT_BYTES = 256, WR_ALIGNMENT = 256 };
 
 /* Far above any memory, and low enough that rounding a size up cannot overflow. */
 #define WR_MAX_ALLOCATION ((size_t)1 << 56)
-
-/* A callback as the backend sees it. `run` is called once; after a fault, with `skip` or never. */
-typedef struct wr_host_call {
-    void (*run)(struct wr_host_call *self, bool skip);
-} wr_host_call;
 
 /* What the vendor knows of an address; it starts zeroed. `kind` is WEIR_MEMORY_PAGEABLE if nothing.
  */

@@ -6,7 +6,7 @@
 #include "common/base/array.h"
 #include "common/base/bytes.h"
 #include "common/base/error.h"
-#include "common/observer.h"
+#include "common/command.h"
 
 typedef struct wr_compile_job {
     const char *source; /* as the user gave it, less any byte-order mark; lines end in LF */
@@ -26,14 +26,6 @@ typedef struct wr_compile_job {
     void (*warned)(void *context, const char *log);
     void *context;
 } wr_compile_job;
-
-typedef struct wr_launch {
-    void *function;
-    weir_dim3 grid, block;
-    size_t shared_bytes;
-    void *const *args;
-    wr_observer *observer; /* NULL unless `observes` and the checker is on */
-} wr_launch;
 
 /* A parameter's place in the block of a kernel's arguments, as the device lays it out. */
 typedef struct wr_parameter {

@@ -40,9 +40,24 @@ static weir_copy3d unpacking(weir_copy3d box)
     return wr_box_unpacked_from(&box, address);
 }
 
+/* For a stream on device 0, in a machine whose devices are all alike. */
+static wr_plan plan(wr_transfer transfer, wr_traits traits, bool dst_reaches, bool src_reaches)
+{
+    wr_traits devices[3] = {traits, traits, traits};
+
+    devices[1].device = 1;
+    devices[2].device = 2;
+    return wr_plan_copy(
+        &transfer,
+        &(wr_parties){devices,
+                      &devices[transfer.dst.kind == WEIR_MEMORY_DEVICE ? transfer.dst.device : 0],
+                      &devices[transfer.src.kind == WEIR_MEMORY_DEVICE ? transfer.src.device : 0],
+                      dst_reaches, src_reaches});
+}
+
 static wr_route route(wr_side dst, wr_side src, weir_copy3d box, wr_traits traits)
 {
-    return wr_plan_copy(&(wr_transfer){box, dst, src}, &traits);
+    return plan((wr_transfer){box, dst, src}, traits, false, false).route;
 }
 
 static wr_traits forcing(wr_forced forced, wr_traits traits)
@@ -120,7 +135,7 @@ TEST(copy_plan, a_forced_route_is_taken_where_it_applies, NEEDS_NOTHING)
 
 static int runner(wr_side dst, wr_side src, bool dst_reaches_src, bool src_reaches_dst)
 {
-    return wr_plan_runner(&(wr_transfer){flat(8), dst, src}, 0, dst_reaches_src, src_reaches_dst);
+    return plan((wr_transfer){flat(8), dst, src}, nvidia, dst_reaches_src, src_reaches_dst).device;
 }
 
 TEST(copy_plan, work_runs_on_a_device_that_owns_a_side, NEEDS_NOTHING)
@@ -133,7 +148,7 @@ TEST(copy_plan, work_runs_on_a_device_that_owns_a_side, NEEDS_NOTHING)
     ASSERT_EQ(runner(second, local, true, true), 0);
     ASSERT_EQ(runner(local, second, false, true), 1);
     ASSERT_EQ(runner(second, third, true, false), 1);
-    ASSERT_EQ(runner(local, second, false, false), WR_NO_RUNNER);
+    ASSERT_EQ(route(local, second, flat(8), nvidia), WR_ROUTE_RELAY);
 }
 
 static wr_route fill_route(wr_side dst, weir_copy3d box, size_t pattern_size, wr_traits traits)

@@ -100,12 +100,12 @@ static weir_status check_defer(const wr_work *work, wr_pass_on *run)
 {
     wr_check_lock();
     wr_sequence_advance(wr_sequence_of(work->watched.stream));
-    work->op->deferred_watch = stream_clock(work->watched.stream);
+    work->op->function.watch = stream_clock(work->watched.stream);
     wr_check_unlock();
 
     weir_status status = run(work);
     if (status != WEIR_OK)
-        wr_check_wait_end(work->op->deferred_watch, false);
+        wr_check_wait_end(work->op->function.watch, false);
     return status;
 }
 
@@ -128,6 +128,9 @@ weir_status wr_check_submit(const wr_work *work, wr_pass_on *run)
         return wr_check_free_async(work, run);
     case WR_OP_DEFER:
         return check_defer(work, run);
+    case WR_OP_ACCESS:
+        return wr_check_declare(work->op->range.ptr, work->op->bytes, work->op->range.access,
+                                work->watched.stream);
     default:
         break;
     }

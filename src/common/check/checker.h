@@ -2,7 +2,8 @@
 #ifndef WR_CHECK_CHECKER_H
 #define WR_CHECK_CHECKER_H
 
-#include "common/watched.h"
+#include "common/memory/extent.h"
+#include "common/stream/watched.h"
 
 /* checker.c: the order of things. */
 void wr_check_start(bool abort_at_first);

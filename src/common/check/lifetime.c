@@ -21,7 +21,7 @@ weir_status wr_check_alloc_async(const wr_work *work, wr_pass_on *run)
 {
     WR_TRY(run(work));
     wr_check_lock();
-    add_allocation(&work->op->memory, wr_step_on_sequence(wr_sequence_of(work->watched.stream)));
+    add_allocation(work->op->memory, wr_step_on_sequence(wr_sequence_of(work->watched.stream)));
     wr_check_unlock();
     return WEIR_OK;
 }
@@ -45,7 +45,7 @@ weir_status wr_check_free_async(const wr_work *work, wr_pass_on *run)
      */
     wr_check_lock();
     wr_step *step = wr_step_on_sequence(wr_sequence_of(work->watched.stream));
-    wr_allocation *allocation = step != NULL ? wr_allocation_live(work->op->memory.base) : NULL;
+    wr_allocation *allocation = step != NULL ? wr_allocation_live(work->op->memory->base) : NULL;
     if (allocation != NULL)
         wr_allocation_free(allocation, step);
     wr_check_unlock();
@@ -54,7 +54,7 @@ weir_status wr_check_free_async(const wr_work *work, wr_pass_on *run)
 
     wr_check_lock();
     if (status == WEIR_OK && step != NULL)
-        judge_free(allocation, &work->op->memory, step);
+        judge_free(allocation, work->op->memory, step);
     else if (allocation != NULL)
         wr_allocation_revive(allocation);
     wr_step_done(step);

@@ -8,7 +8,8 @@
 
 #include "common/check/clock.h"
 #include "common/check/tree.h"
-#include "common/watched.h"
+#include "common/memory/extent.h"
+#include "common/stream/watched.h"
 
 /* A native stream with all its wrappers, or the host. */
 typedef struct wr_sequence {

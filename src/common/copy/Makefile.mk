@@ -7,11 +7,11 @@ libweir_core_la_SOURCES += \
 	src/common/copy/copy.c \
 	src/common/copy/cpu.c src/common/copy/cpu.h \
 	src/common/copy/fill.c \
-	src/common/copy/hops.c \
+	src/common/copy/two_legs.c \
 	src/common/copy/kernel_args.h \
-	src/common/copy/lane.c src/common/copy/lane.h \
+	src/common/copy/detour.c src/common/copy/detour.h \
 	src/common/copy/launch.c src/common/copy/launch.h \
-	src/common/copy/part.c \
+	src/common/copy/layer.c \
 	src/common/copy/pattern.c src/common/copy/pattern.h \
 	src/common/copy/plan.c src/common/copy/plan.h \
 	src/common/copy/request.c src/common/copy/request.h \

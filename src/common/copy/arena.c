@@ -99,7 +99,7 @@ static weir_status add_download(wr_arena *arena, const wr_transfer *transfer)
 weir_status wr_arena_add(wr_arena *arena, const wr_transfer *transfer)
 {
     if (wr_box_bytes(&transfer->box) > WR_UNWAITING_UPLOAD_BYTES)
-        return wr_route_leg(arena->bundle->stream, transfer);
+        return wr_route_copy(arena->bundle->stream, transfer, &(wr_route){0});
     return transfer->dst.kind == WEIR_MEMORY_PAGEABLE ? add_download(arena, transfer)
                                                       : add_upload(arena, transfer);
 }

@@ -1,16 +1,12 @@
 /* The public calls that make many copies: one pass checks every item, and a second enqueues them.
  */
+#include "common/base/array.h"
 #include "common/copy/arena.h"
 #include "common/copy/request.h"
 #include "common/copy/route.h"
 #include "common/runtime/call.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #define MAX_ITEMS ((size_t)1 << 26)
-
-enum { FEW_GROUPS = 32 };
 
 /* Consecutive items between the same kinds of memory, from `first` to the next group. Groups carry
  * the first pass's findings to the second, which must not ask the vendor again. */
@@ -19,14 +15,11 @@ typedef struct group {
     wr_side dst, src;
 } group;
 
-typedef struct batch_op {
-    wr_op op;
-    size_t items; /* that copy something */
+typedef struct wr_batch {
+    size_t items, bytes; /* items that copy something */
     wr_pageable_totals pageable;
-    group *groups;
-    size_t group_count, group_capacity;
-    group few_groups[FEW_GROUPS];
-} batch_op;
+    WR_ARRAY(group) groups;
+} wr_batch;
 
 static bool same_side(const wr_side *a, const wr_side *b)
 {
@@ -34,30 +27,13 @@ static bool same_side(const wr_side *a, const wr_side *b)
            a->kernel_shift == b->kernel_shift;
 }
 
-static weir_status add_group(batch_op *batch, const group *next)
-{
-    if (batch->group_count == batch->group_capacity) {
-        group *groups = malloc(2 * batch->group_capacity * sizeof(*groups));
-
-        if (!groups)
-            return wr_fail_memory("a batch");
-        memcpy(groups, batch->groups, batch->group_count * sizeof(*groups));
-        if (batch->groups != batch->few_groups)
-            free(batch->groups);
-        batch->groups = groups;
-        batch->group_capacity *= 2;
-    }
-    batch->groups[batch->group_count++] = *next;
-    return WEIR_OK;
-}
-
 /* Notes a checked item, whose allocations are in `recent`. `bytes` is 0 if it copies nothing. */
-static weir_status note_item(batch_op *batch, size_t index, size_t bytes, const wr_recent *recent)
+static weir_status note_item(wr_batch *batch, size_t index, size_t bytes, const wr_recent *recent)
 {
     group next = {index, wr_side_of(&recent->dst), wr_side_of(&recent->src)};
 
     batch->items += bytes > 0;
-    batch->op.bytes += bytes;
+    batch->bytes += bytes;
     if (bytes > 0 && next.dst.kind == WEIR_MEMORY_PAGEABLE) {
         batch->pageable.downloads++;
         batch->pageable.download_bytes += bytes;
@@ -65,13 +41,13 @@ static weir_status note_item(batch_op *batch, size_t index, size_t bytes, const 
         batch->pageable.uploads++;
         batch->pageable.upload_bytes += bytes;
     }
-    if (batch->group_count > 0) {
-        const group *last = &batch->groups[batch->group_count - 1];
+    if (batch->groups.count > 0) {
+        const group *last = &batch->groups.items[batch->groups.count - 1];
 
         if (same_side(&last->dst, &next.dst) && same_side(&last->src, &next.src))
             return WEIR_OK;
     }
-    return add_group(batch, &next);
+    return WR_ARRAY_ADD(&batch->groups, next) ? WEIR_OK : wr_fail_memory("a batch");
 }
 
 static weir_status refuse_item(size_t index, weir_status status)
@@ -80,12 +56,12 @@ static weir_status refuse_item(size_t index, weir_status status)
     return status;
 }
 
-static weir_status check_flat_items(batch_op *batch)
+static weir_status check_flat_items(const weir_copy *copies, size_t count, wr_batch *batch)
 {
     wr_recent recent = {0};
 
-    for (size_t i = 0; i < batch->op.copy.count; i++) {
-        const weir_copy *copy = &batch->op.copy.flat[i];
+    for (size_t i = 0; i < count; i++) {
+        const weir_copy *copy = &copies[i];
 
         if (copy->size == 0)
             continue;
@@ -94,7 +70,7 @@ static weir_status check_flat_items(batch_op *batch)
                       wr_extent_holds(&recent.src, copy->src, copy->size) &&
                       !wr_ranges_meet(copy->dst, copy->src, copy->size))) {
             batch->items++;
-            batch->op.bytes += copy->size;
+            batch->bytes += copy->size;
             continue;
         }
 
@@ -106,12 +82,12 @@ static weir_status check_flat_items(batch_op *batch)
     return WEIR_OK;
 }
 
-static weir_status check_boxes(batch_op *batch)
+static weir_status check_boxes(const weir_copy3d *boxes, size_t count, wr_batch *batch)
 {
     wr_recent recent = {0};
 
-    for (size_t i = 0; i < batch->op.copy.count; i++) {
-        const weir_copy3d *box = &batch->op.copy.boxes[i];
+    for (size_t i = 0; i < count; i++) {
+        const weir_copy3d *box = &boxes[i];
         weir_copy3d folded;
 
         if (wr_box_is_empty(box))
@@ -142,22 +118,23 @@ static bool fetch_item(const wr_op *op, size_t index, weir_copy3d *box)
     return !wr_box_is_onto_itself(box);
 }
 
-static weir_status enqueue_group(const batch_op *batch, size_t which, wr_arena *arena)
+static weir_status enqueue_group(const wr_op *op, size_t which, wr_arena *arena)
 {
-    const group *items = &batch->groups[which];
-    size_t end = which + 1 < batch->group_count ? items[1].first : batch->op.copy.count;
+    const wr_batch *batch = op->copy.batch;
+    const group *items = &batch->groups.items[which];
+    size_t end = which + 1 < batch->groups.count ? items[1].first : op->copy.count;
     bool pageable =
         items->dst.kind == WEIR_MEMORY_PAGEABLE || items->src.kind == WEIR_MEMORY_PAGEABLE;
     wr_transfer transfer = {.dst = items->dst, .src = items->src};
 
-    if (batch->op.copy.flat && !pageable && batch->items > 1)
-        return wr_bundle_add_flat(arena->bundle, batch->op.copy.flat + items->first,
-                                  end - items->first, &items->dst, &items->src);
+    if (op->copy.flat && !pageable && batch->items > 1)
+        return wr_bundle_add_flat(arena->bundle, op->copy.flat + items->first, end - items->first,
+                                  &items->dst, &items->src);
     for (size_t i = items->first; i < end; i++) {
-        if (!fetch_item(&batch->op, i, &transfer.box))
+        if (!fetch_item(op, i, &transfer.box))
             continue;
         if (batch->items == 1)
-            return wr_route_leg(arena->bundle->stream, &transfer);
+            return wr_route_copy(arena->bundle->stream, &transfer, &(wr_route){0});
         WR_TRY(pageable ? wr_arena_add(arena, &transfer) : wr_bundle_add(arena->bundle, &transfer));
     }
     return WEIR_OK;
@@ -165,15 +142,15 @@ static weir_status enqueue_group(const batch_op *batch, size_t which, wr_arena *
 
 static weir_status run_batch(wr_op *op, wr_stream *stream)
 {
-    const batch_op *batch = (batch_op *)op;
+    const wr_batch *batch = op->copy.batch;
     weir_status status = WEIR_OK;
     wr_bundle bundle;
     wr_arena arena;
 
     wr_bundle_init(&bundle, stream, batch->items, op->bytes);
     WR_TRY(wr_arena_open(&arena, &bundle, &batch->pageable));
-    for (size_t i = 0; i < batch->group_count && status == WEIR_OK; i++)
-        status = enqueue_group(batch, i, &arena);
+    for (size_t i = 0; i < batch->groups.count && status == WEIR_OK; i++)
+        status = enqueue_group(op, i, &arena);
     WR_TRY(wr_arena_close(&arena, status));
     op->route = bundle.launched ? wr_route_name(WR_ROUTE_KERNEL) : "one by one";
     return op->completes ? wr_stream_drain(stream) : WEIR_OK;
@@ -185,7 +162,7 @@ static weir_status copy_batch(const weir_copy *flat, const weir_copy3d *boxes, s
 {
     const void *copies = flat ? (const void *)flat : (const void *)boxes;
     wr_stream *stream = NULL;
-    batch_op batch;
+    wr_batch batch = {0};
 
     WR_TRY(wr_stream_find_for_work(handle, &stream));
     if (count == 0)
@@ -195,19 +172,16 @@ static weir_status copy_batch(const weir_copy *flat, const weir_copy3d *boxes, s
         return wr_fail(WEIR_ERR_INVALID_VALUE, "count %zu is above the limit of %zu items", count,
                        MAX_ITEMS);
 
-    batch.op = (wr_op){.kind = WR_OP_COPY, .run = run_batch, .copy = {flat, boxes, count}};
-    batch.items = batch.group_count = 0;
-    batch.pageable = (wr_pageable_totals){0};
-    batch.groups = batch.few_groups;
-    batch.group_capacity = FEW_GROUPS;
-
-    weir_status status = flat ? check_flat_items(&batch) : check_boxes(&batch);
-    if (status == WEIR_OK && batch.items > 0) {
-        batch.op.completes = batch.pageable.downloads > 0;
-        status = wr_submit(stream, &batch.op);
-    }
-    if (batch.groups != batch.few_groups)
-        free(batch.groups);
+    weir_status status =
+        flat ? check_flat_items(flat, count, &batch) : check_boxes(boxes, count, &batch);
+    wr_op op = {.kind = WR_OP_COPY,
+                .completes = batch.pageable.downloads > 0,
+                .run = run_batch,
+                .bytes = batch.bytes,
+                .copy = {flat, boxes, count, .batch = &batch}};
+    if (status == WEIR_OK && batch.items > 0)
+        status = wr_submit(stream, &op);
+    free(batch.groups.items);
     return status;
 }
 

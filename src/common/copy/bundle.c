@@ -36,10 +36,8 @@ void wr_bundle_init(wr_bundle *bundle, wr_stream *stream, size_t count, size_t b
 
 static weir_status launch(wr_bundle *bundle, wr_builtin which, size_t blocks, void *const *args)
 {
-    wr_lane lane = wr_lane_of(bundle->stream);
-
     bundle->launched = true;
-    return wr_launch_builtin(&lane, which, blocks, args);
+    return wr_launch_builtin(wr_target_of(bundle->stream), which, blocks, args);
 }
 
 static weir_status flush_table(wr_bundle *bundle, weir_status status)

@@ -21,7 +21,7 @@ typedef struct wr_device_copier {
     void *functions[WR_BUILTINS];
     char kernels_text[2 * WR_TEXT_BYTES];
     pthread_mutex_t helpers_lock;
-    struct wr_helper *helpers; /* see copy/lane.h */
+    struct wr_helper *helpers; /* see copy/detour.h */
 } wr_device_copier;
 
 static inline const wr_traits *wr_traits_of(const wr_device *device)

@@ -3,47 +3,33 @@
 #include "common/copy/route.h"
 #include "common/runtime/call.h"
 
-typedef struct copy_op {
-    wr_op op;
-    wr_transfer transfer;
-} copy_op;
-
 static weir_status run_planned(wr_op *op, wr_stream *stream)
 {
     wr_route taken = WR_ROUTE_VENDOR;
-    weir_status status = wr_route_copy(stream, &((copy_op *)op)->transfer, &taken);
+    weir_status status = wr_route_copy(stream, op->copy.transfer, &taken);
 
     op->route = wr_route_name(taken);
     return status;
 }
 
-static weir_status run_plain(wr_op *op, wr_stream *stream)
+WR_INLINE weir_status run_plain(wr_op *op, wr_stream *stream)
 {
     op->route = wr_route_name(WR_ROUTE_VENDOR);
-    return wr_route_plain(stream, op->copy.flat, &((copy_op *)op)->transfer.src);
+    return wr_route_plain(stream, op->copy.flat, &op->copy.transfer->src);
 }
 
-WR_INLINE bool is_plain(const wr_recent *sides, size_t size, const wr_stream *stream)
+/* One of the two is the request as the caller gave it. */
+static WR_NOINLINE weir_status submit_planned(const weir_copy *flat, const weir_copy3d *box,
+                                              const wr_transfer *transfer, wr_stream *stream,
+                                              bool waits)
 {
-    wr_side dst = wr_side_of(&sides->dst);
-    wr_side src = wr_side_of(&sides->src);
+    wr_op op = {.kind = WR_OP_COPY,
+                .completes = transfer->dst.kind == WEIR_MEMORY_PAGEABLE,
+                .run = run_planned,
+                .bytes = wr_box_bytes(&transfer->box),
+                .copy = {flat, box, 1, .transfer = transfer}};
 
-    return wr_plan_is_plain(&dst, &src, size, wr_traits_of(stream->device));
-}
-
-static WR_NOINLINE weir_status submit_flat(const weir_copy *copy, const wr_recent *sides,
-                                           wr_stream *stream, bool waits)
-{
-    copy_op work = {.op = {.kind = WR_OP_COPY,
-                           .run = is_plain(sides, copy->size, stream) ? run_plain : run_planned,
-                           .bytes = copy->size,
-                           .completes = sides->dst.kind == WEIR_MEMORY_PAGEABLE,
-                           .copy = {.flat = copy, .count = 1}},
-                    .transfer = {.box = wr_box_flat(copy->dst, copy->src, copy->size),
-                                 .dst = wr_side_of(&sides->dst),
-                                 .src = wr_side_of(&sides->src)}};
-
-    return wr_submit_copy(stream, &work.op, waits);
+    return wr_submit_copy(stream, &op, waits);
 }
 
 WR_INLINE weir_status copy_flat(const weir_copy *copy, weir_stream handle, bool waits)
@@ -59,34 +45,35 @@ WR_INLINE weir_status copy_flat(const weir_copy *copy, weir_stream handle, bool 
     WR_TRY(wr_check_flat(copy, &sides));
     if (copy->dst == copy->src)
         return WEIR_OK;
-    if (!waits && WR_LIKELY(is_plain(&sides, copy->size, stream)) &&
-        wr_submit_would_only_run(stream, WR_OP_COPY))
-        return wr_route_plain(stream, copy, &(wr_side){.kind = sides.src.kind});
-    return WR_UNCANCELLED(submit_flat(copy, &sides, stream, waits));
+
+    wr_transfer transfer = {wr_box_flat(copy->dst, copy->src, copy->size), wr_side_of(&sides.dst),
+                            wr_side_of(&sides.src)};
+    if (!wr_plan_is_plain(&transfer.dst, &transfer.src, copy->size, wr_traits_of(stream->device)))
+        return WR_UNCANCELLED(submit_planned(copy, NULL, &transfer, stream, waits));
+
+    wr_op op = {.kind = WR_OP_COPY,
+                .run = run_plain,
+                .bytes = copy->size,
+                .copy = {copy, NULL, 1, .transfer = &transfer}};
+    return wr_submit_copy(stream, &op, waits);
 }
 
 static weir_status copy_box(const weir_copy3d *copy, weir_stream handle, bool waits)
 {
     wr_stream *stream = NULL;
     wr_recent recent = {0};
-    copy_op work;
+    wr_transfer transfer;
 
     WR_REQUIRE(copy);
     WR_TRY(wr_stream_find_for_work(handle, &stream));
     if (wr_box_is_empty(copy))
         return WEIR_OK;
-    WR_TRY(wr_check_box(copy, &recent, &work.transfer.box));
-    if (wr_box_is_onto_itself(&work.transfer.box))
+    WR_TRY(wr_check_box(copy, &recent, &transfer.box));
+    if (wr_box_is_onto_itself(&transfer.box))
         return WEIR_OK;
-
-    work.op = (wr_op){.kind = WR_OP_COPY,
-                      .run = run_planned,
-                      .bytes = wr_box_bytes(copy),
-                      .completes = recent.dst.kind == WEIR_MEMORY_PAGEABLE,
-                      .copy = {.boxes = copy, .count = 1}};
-    work.transfer.dst = wr_side_of(&recent.dst);
-    work.transfer.src = wr_side_of(&recent.src);
-    return wr_submit_copy(stream, &work.op, waits);
+    transfer.dst = wr_side_of(&recent.dst);
+    transfer.src = wr_side_of(&recent.src);
+    return submit_planned(NULL, copy, &transfer, stream, waits);
 }
 
 weir_status weir_memcpy(void *dst, const void *src, size_t size)

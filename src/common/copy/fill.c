@@ -3,66 +3,59 @@
 #include "common/copy/route.h"
 #include "common/runtime/call.h"
 
-typedef struct fill_op {
-    wr_op op;
-    wr_fill fill;
-} fill_op;
-
 static weir_status run_planned(wr_op *op, wr_stream *stream)
 {
     wr_route taken = WR_ROUTE_VENDOR;
-    weir_status status = wr_route_fill(stream, &((fill_op *)op)->fill, &taken);
+    weir_status status = wr_route_fill(stream, op->copy.fill, &taken);
 
     op->route = wr_route_name(taken);
     return status;
 }
 
-static weir_status run_plain(wr_op *op, wr_stream *stream)
+WR_INLINE weir_status run_plain(wr_op *op, wr_stream *stream)
 {
     op->route = wr_route_name(WR_ROUTE_VENDOR);
-    return wr_active->memset(stream->device->index, op->copy.flat->dst,
-                             ((fill_op *)op)->fill.pattern.bytes[0], op->bytes, stream->native);
+    return wr_enqueue(
+        wr_target_of(stream),
+        (wr_command){WR_COMMAND_MEMSET, op->copy.fill->pattern.bytes[0], .range = op->copy.flat});
 }
 
-WR_INLINE bool is_plain(const wr_extent *extent, const wr_stream *stream)
+/* One of the two is the request as the caller gave it. */
+static WR_NOINLINE weir_status submit_planned(const weir_copy *flat, const weir_copy3d *box,
+                                              const wr_fill *fill, wr_stream *stream, bool waits)
 {
-    wr_side dst = wr_side_of(extent);
+    wr_op op = {.kind = WR_OP_FILL,
+                .completes = fill->dst.kind == WEIR_MEMORY_PAGEABLE,
+                .run = run_planned,
+                .bytes = wr_box_bytes(&fill->box),
+                .copy = {flat, box, 1, .fill = fill}};
 
-    return wr_plan_is_plain_memset(&dst, wr_traits_of(stream->device));
-}
-
-static WR_NOINLINE weir_status submit_flat(void *dst, unsigned char value, size_t size,
-                                           const wr_extent *extent, wr_stream *stream, bool waits)
-{
-    weir_copy range = {dst, NULL, size};
-    fill_op work;
-
-    work.op = (wr_op){.kind = WR_OP_FILL,
-                      .run = is_plain(extent, stream) ? run_plain : run_planned,
-                      .bytes = size,
-                      .completes = extent->kind == WEIR_MEMORY_PAGEABLE,
-                      .copy = {.flat = &range, .count = 1}};
-    work.fill.box = wr_box_flat(dst, NULL, size);
-    work.fill.dst = wr_side_of(extent);
-    work.fill.pattern.size = 1;
-    work.fill.pattern.bytes[0] = value;
-    return wr_submit_copy(stream, &work.op, waits);
+    return wr_submit_copy(stream, &op, waits);
 }
 
 WR_INLINE weir_status set_flat(void *dst, int value, size_t size, weir_stream handle, bool waits)
 {
-    unsigned char byte = (unsigned char)value;
+    weir_copy range = {dst, NULL, size};
     wr_stream *stream = NULL;
     wr_extent extent;
+    wr_fill fill;
 
     WR_TRY(wr_stream_find_for_work(handle, &stream));
     if (size == 0)
         return WEIR_OK;
     WR_TRY(wr_extent_check("dst", dst, size, &extent));
-    if (!waits && WR_LIKELY(is_plain(&extent, stream)) &&
-        wr_submit_would_only_run(stream, WR_OP_FILL))
-        return wr_active->memset(stream->device->index, dst, byte, size, stream->native);
-    return WR_UNCANCELLED(submit_flat(dst, byte, size, &extent, stream, waits));
+    fill.box = wr_box_flat(dst, NULL, size);
+    fill.dst = wr_side_of(&extent);
+    fill.pattern.size = 1;
+    fill.pattern.bytes[0] = (unsigned char)value;
+    if (!wr_plan_is_plain_memset(&fill.dst, wr_traits_of(stream->device)))
+        return WR_UNCANCELLED(submit_planned(&range, NULL, &fill, stream, waits));
+
+    wr_op op = {.kind = WR_OP_FILL,
+                .run = run_plain,
+                .bytes = size,
+                .copy = {&range, NULL, 1, .fill = &fill}};
+    return wr_submit_copy(stream, &op, waits);
 }
 
 static weir_status fill_box(void *dst, size_t pitch, size_t slice, const void *pattern,
@@ -72,7 +65,7 @@ static weir_status fill_box(void *dst, size_t pitch, size_t slice, const void *p
     weir_copy3d box = {dst, pitch, slice, NULL, pitch, slice, 0, height, depth};
     wr_stream *stream = NULL;
     wr_extent extent;
-    fill_op work;
+    wr_fill fill;
 
     WR_TRY(wr_stream_find_for_work(handle, &stream));
     if (pattern_size < 1 || pattern_size > WR_MAX_PATTERN)
@@ -84,19 +77,13 @@ static weir_status fill_box(void *dst, size_t pitch, size_t slice, const void *p
         return wr_fail(WEIR_ERR_INVALID_VALUE, "count %zu times pattern_size %zu overflows", count,
                        pattern_size);
     WR_REQUIRE(pattern);
-    WR_TRY(wr_check_fill(&box, &work.fill));
+    WR_TRY(wr_check_fill(&box, &fill));
     /* Only weir's own index is asked: the vendor's answer would cost every fill a call. */
     if (wr_extent_find(pattern, &extent) && extent.kind == WEIR_MEMORY_DEVICE)
         return wr_fail(WEIR_ERR_INVALID_VALUE, "pattern %p is device memory, not host memory",
                        pattern);
-    wr_pattern_set(&work.fill.pattern, pattern, pattern_size);
-
-    work.op = (wr_op){.kind = WR_OP_FILL,
-                      .run = run_planned,
-                      .bytes = wr_box_bytes(&box),
-                      .completes = work.fill.dst.kind == WEIR_MEMORY_PAGEABLE,
-                      .copy = {.boxes = &box, .count = 1}};
-    return wr_submit(stream, &work.op);
+    wr_pattern_set(&fill.pattern, pattern, pattern_size);
+    return submit_planned(NULL, &box, &fill, stream, false);
 }
 
 weir_status weir_memset(void *dst, int value, size_t size)

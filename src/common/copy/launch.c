@@ -84,28 +84,27 @@ unsigned wr_describe_copy(const weir_copy3d *box, const wr_side *dst, const wr_s
     return count_tiles(box, box->width / unit, WR_THREAD_ELEMENTS, described);
 }
 
-weir_status wr_launch_builtin(const wr_lane *lane, wr_builtin which, size_t blocks,
-                              void *const *args)
+weir_status wr_launch_builtin(wr_target target, wr_builtin which, size_t blocks, void *const *args)
 {
-    wr_launch launch = {.function = lane->device->copier->functions[which],
+    wr_launch launch = {.function = target.device->copier->functions[which],
                         .grid = {(unsigned)blocks, 1, 1},
                         .block = {WR_BLOCK_THREADS, 1, 1},
                         .args = args};
 
-    return wr_active->kernels->launch(lane->device->index, &launch, lane->native);
+    return wr_enqueue(target, (wr_command){WR_COMMAND_LAUNCH, .launch = &launch});
 }
 
-static size_t most_blocks(const wr_lane *lane, const wr_side *dst, const wr_side *src)
+static size_t most_blocks(wr_target target, const wr_side *dst, const wr_side *src)
 {
     if (dst->kind != WEIR_MEMORY_PINNED && src->kind != WEIR_MEMORY_PINNED)
         return SIZE_MAX;
-    return (size_t)lane->device->attrs[WEIR_DEVICE_COMPUTE_UNITS] *
+    return (size_t)target.device->attrs[WEIR_DEVICE_COMPUTE_UNITS] *
            wr_threshold.link_blocks_per_unit;
 }
 
-weir_status wr_launch_copy(const wr_lane *lane, const wr_transfer *transfer)
+weir_status wr_launch_copy(wr_target target, const wr_transfer *transfer)
 {
-    size_t most = most_blocks(lane, &transfer->dst, &transfer->src);
+    size_t most = most_blocks(target, &transfer->dst, &transfer->src);
     wr_cut cut = wr_cut_box(&transfer->box, WR_KERNEL_MAX_BYTES);
 
     for (size_t i = 0; i < cut.count; i++) {
@@ -113,17 +112,17 @@ weir_status wr_launch_copy(const wr_lane *lane, const wr_transfer *transfer)
         wr_kernel_box box;
         unsigned tiles = wr_describe_copy(&piece, &transfer->dst, &transfer->src, &box);
 
-        WR_TRY(
-            wr_launch_builtin(lane, WR_BUILTIN_BOX, wr_min(tiles, most), (void *[]){&box, &tiles}));
+        WR_TRY(wr_launch_builtin(target, WR_BUILTIN_BOX, wr_min(tiles, most),
+                                 (void *[]){&box, &tiles}));
     }
     return WEIR_OK;
 }
 
 /* `pattern` starts at the box's first column. */
-static weir_status fill_piece(const wr_lane *lane, const weir_copy3d *piece, const wr_side *dst,
+static weir_status fill_piece(wr_target target, const weir_copy3d *piece, const wr_side *dst,
                               wr_kernel_pattern *pattern)
 {
-    size_t most = most_blocks(lane, dst, dst);
+    size_t most = most_blocks(target, dst, dst);
     wr_kernel_box box;
 
     describe_destination(piece, dst, &box);
@@ -133,16 +132,16 @@ static weir_status fill_piece(const wr_lane *lane, const weir_copy3d *piece, con
     if (unit % pattern->size.value != 0 || piece->width / unit > wr_threshold.fill_row_elements) {
         unsigned tiles = count_tiles(piece, words_in_row(piece, &box), WR_THREAD_FILLS, &box);
 
-        return wr_launch_builtin(lane, WR_BUILTIN_FILL, wr_min(tiles, most),
+        return wr_launch_builtin(target, WR_BUILTIN_FILL, wr_min(tiles, most),
                                  (void *[]){&box, &tiles, pattern});
     }
     box.unit = (unsigned)unit;
     unsigned tiles = count_tiles(piece, piece->width / unit, WR_THREAD_FILLS, &box);
-    return wr_launch_builtin(lane, WR_BUILTIN_FILL_ELEMENTS, wr_min(tiles, most),
+    return wr_launch_builtin(target, WR_BUILTIN_FILL_ELEMENTS, wr_min(tiles, most),
                              (void *[]){&box, &tiles, &pattern->halves[0], &pattern->halves[1]});
 }
 
-weir_status wr_launch_fill(const wr_lane *lane, const wr_fill *fill)
+weir_status wr_launch_fill(wr_target target, const wr_fill *fill)
 {
     /* A row of two bytes can straddle two words, but none has more cells than bytes. */
     wr_cut cut = wr_cut_box(&fill->box, WR_KERNEL_MAX_BYTES);
@@ -153,7 +152,7 @@ weir_status wr_launch_fill(const wr_lane *lane, const wr_fill *fill)
 
         wr_pattern_repeat(&fill->pattern, wr_cut_column(&cut, i), pattern.halves,
                           sizeof(pattern.halves));
-        WR_TRY(fill_piece(lane, &piece, &fill->dst, &pattern));
+        WR_TRY(fill_piece(target, &piece, &fill->dst, &pattern));
     }
     return WEIR_OK;
 }

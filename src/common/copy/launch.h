@@ -4,16 +4,15 @@
 
 #include "common/copy/copier.h"
 #include "common/copy/kernel_args.h"
-#include "common/copy/lane.h"
+#include "common/stream/enqueue.h"
 
-weir_status wr_launch_copy(const wr_lane *lane, const wr_transfer *transfer);
-weir_status wr_launch_fill(const wr_lane *lane, const wr_fill *fill);
+weir_status wr_launch_copy(wr_target target, const wr_transfer *transfer);
+weir_status wr_launch_fill(wr_target target, const wr_fill *fill);
 
 /* For batches. The box is folded and has at most WR_KERNEL_MAX_BYTES; the result is its tiles. */
 unsigned wr_describe_copy(const weir_copy3d *box, const wr_side *dst, const wr_side *src,
                           wr_kernel_box *described);
-weir_status wr_launch_builtin(const wr_lane *lane, wr_builtin which, size_t blocks,
-                              void *const *args);
+weir_status wr_launch_builtin(wr_target target, wr_builtin which, size_t blocks, void *const *args);
 
 wr_divisor wr_divisor_of(unsigned value);
 

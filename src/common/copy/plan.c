@@ -48,8 +48,8 @@ const wr_thresholds wr_threshold = {
     .min_chunk_bytes = 256 * WR_KIB,
     /* The device is slow on lines that a core's own cache holds; a ring of these outgrows those. */
     .max_chunk_bytes = 8 * WR_MIB,
-    /* Bounds the buffer of a copy in two hops, at a size that hides the calls. */
-    .hop_bytes = 8 * WR_MIB,
+    /* Bounds the buffer of a copy in two legs, at a size that hides the calls. */
+    .two_leg_bytes = 8 * WR_MIB,
     /* A fill without kernels uploads this much in about the time of one doubling. */
     .seed_bytes = 64 * WR_KIB,
 
@@ -70,31 +70,22 @@ const wr_thresholds wr_threshold = {
     .cached_upload_bytes = 64 * WR_MIB,
 };
 
-const char *wr_route_name(wr_route route)
-{
-    static const char *const names[] = {
-        [WR_ROUTE_VENDOR] = "vendor",  [WR_ROUTE_KERNEL] = "kernel", [WR_ROUTE_STAGED] = "staged",
-        [WR_ROUTE_HOST] = "host",      [WR_ROUTE_BOUNCE] = "bounce", [WR_ROUTE_RELAY] = "relay",
-        [WR_ROUTE_DOUBLE] = "doubling"};
-
-    return names[route];
-}
-
 /* Work goes to a device that owns a side. HIP would move it to that device's null stream otherwise,
- * and the bytes would cross a link twice. */
-int wr_plan_runner(const wr_transfer *transfer, int home, bool dst_reaches_src,
-                   bool src_reaches_dst)
+ * and the bytes would cross a link twice. NULL if neither reaches both. */
+static const wr_traits *choose_device(const wr_transfer *transfer, const wr_parties *parties)
 {
     const wr_side *dst = &transfer->dst;
     const wr_side *src = &transfer->src;
 
     if (dst->kind != WEIR_MEMORY_DEVICE)
-        return src->kind == WEIR_MEMORY_DEVICE ? src->device : home;
+        return parties->src;
     if (src->kind != WEIR_MEMORY_DEVICE || src->device == dst->device)
-        return dst->device;
-    if (src_reaches_dst && !(dst_reaches_src && dst->device == home))
-        return src->device;
-    return dst_reaches_src ? dst->device : WR_NO_RUNNER;
+        return parties->dst;
+    if (parties->home->forced == WR_FORCE_STAGED)
+        return NULL;
+    if (parties->src_reaches_dst && !(parties->dst_reaches_src && parties->dst == parties->home))
+        return parties->src;
+    return parties->dst_reaches_src ? parties->dst : NULL;
 }
 
 static bool is_host(const wr_side *side)
@@ -178,14 +169,10 @@ static bool kernel_wins_on_link(const wr_transfer *transfer, const wr_traits *tr
                (double)(vendor_transfers(box, traits) - 1) * (double)wr_threshold.link_call_bytes;
 }
 
-wr_route wr_plan_copy(const wr_transfer *transfer, const wr_traits *traits)
+static wr_route plan_direct(const wr_transfer *transfer, const wr_traits *traits)
 {
     const wr_side *dst = &transfer->dst;
     const wr_side *src = &transfer->src;
-
-    if (dst->kind == WEIR_MEMORY_PAGEABLE || src->kind == WEIR_MEMORY_PAGEABLE)
-        return plan_pageable(transfer, traits);
-
     bool kernel = kernel_reaches(dst, traits) && kernel_reaches(src, traits);
     if (kernel && traits->forced == WR_FORCE_KERNEL)
         return WR_ROUTE_KERNEL;
@@ -197,6 +184,28 @@ wr_route wr_plan_copy(const wr_transfer *transfer, const wr_traits *traits)
                     ? kernel_wins_on_device(&transfer->box, traits)
                     : kernel_wins_on_link(transfer, traits);
     return wins ? WR_ROUTE_KERNEL : WR_ROUTE_VENDOR;
+}
+
+/* Not on the host backend, where it would hide a missing wait. */
+static bool is_host_when_idle(const wr_transfer *transfer, const wr_traits *traits)
+{
+    return traits->is_gpu && traits->forced <= WR_FORCE_VENDOR && is_host(&transfer->dst) &&
+           is_host(&transfer->src) &&
+           (transfer->src.kind == WEIR_MEMORY_PAGEABLE ||
+            wr_box_bytes(&transfer->box) <= wr_threshold.idle_host_bytes);
+}
+
+wr_plan wr_plan_copy(const wr_transfer *transfer, const wr_parties *parties)
+{
+    const wr_traits *worker = choose_device(transfer, parties);
+    wr_plan plan = {.route = WR_ROUTE_RELAY, .device = parties->home->device};
+
+    if (transfer->dst.kind == WEIR_MEMORY_PAGEABLE || transfer->src.kind == WEIR_MEMORY_PAGEABLE)
+        plan.route = plan_pageable(transfer, parties->home);
+    else if (worker != NULL)
+        plan = (wr_plan){.route = plan_direct(transfer, worker), .device = worker->device};
+    plan.route_if_idle = is_host_when_idle(transfer, parties->home) ? WR_ROUTE_HOST : plan.route;
+    return plan;
 }
 
 wr_route wr_plan_fill(const wr_fill *fill, const wr_traits *traits)
@@ -214,15 +223,6 @@ wr_route wr_plan_fill(const wr_fill *fill, const wr_traits *traits)
                    box->width < wr_threshold.memset_row_bytes
                ? WR_ROUTE_KERNEL
                : WR_ROUTE_VENDOR;
-}
-
-/* Not on the host backend, where it would hide a missing wait. */
-bool wr_plan_is_host_when_idle(const wr_transfer *transfer, const wr_traits *traits)
-{
-    return traits->is_gpu && traits->forced <= WR_FORCE_VENDOR && is_host(&transfer->dst) &&
-           is_host(&transfer->src) &&
-           (transfer->src.kind == WEIR_MEMORY_PAGEABLE ||
-            wr_box_bytes(&transfer->box) <= wr_threshold.idle_host_bytes);
 }
 
 size_t wr_plan_batch_limit(const wr_side *dst, const wr_side *src, const wr_traits *traits)

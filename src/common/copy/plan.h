@@ -5,7 +5,7 @@
 #include "common/copy/pattern.h"
 #include "common/copy/shape.h"
 
-enum { WR_NO_RUNNER = -1, WR_RING_SLOTS = 4 };
+enum { WR_RING_SLOTS = 4 };
 
 /* R5's promise: a pageable upload of this size does not wait for its stream. */
 #define WR_UNWAITING_UPLOAD_BYTES WR_MIB
@@ -57,6 +57,16 @@ typedef enum wr_route {
     WR_ROUTE_DOUBLE  /* a fill by copying what has been filled so far */
 } wr_route;
 
+static inline const char *wr_route_name(wr_route route)
+{
+    static const char *const names[] = {
+        [WR_ROUTE_VENDOR] = "vendor",  [WR_ROUTE_KERNEL] = "kernel", [WR_ROUTE_STAGED] = "staged",
+        [WR_ROUTE_HOST] = "host",      [WR_ROUTE_BOUNCE] = "bounce", [WR_ROUTE_RELAY] = "relay",
+        [WR_ROUTE_DOUBLE] = "doubling"};
+
+    return names[route];
+}
+
 typedef struct wr_thresholds {
     size_t device_bytes, device_rows;
     size_t link_row_bytes, link_tiny_row_bytes, link_launch_bytes, link_call_bytes;
@@ -66,7 +76,7 @@ typedef struct wr_thresholds {
     size_t batch_link_bytes, batch_span_bytes, batch_list_bytes, batch_arena_bytes;
     size_t word_row_elements, fill_row_elements, line_row_bytes;
     size_t min_chunk_bytes, max_chunk_bytes;
-    size_t hop_bytes, seed_bytes;
+    size_t two_leg_bytes, seed_bytes;
     size_t parallel_bytes, share_bytes, row_cost_bytes, max_threads;
     size_t uncached_bytes, uncached_upload_bytes, cached_upload_bytes;
 } wr_thresholds;
@@ -74,20 +84,24 @@ typedef struct wr_thresholds {
 /* plan.c gives the reason for each. */
 extern const wr_thresholds wr_threshold;
 
-const char *wr_route_name(wr_route route);
+/* The devices that a request concerns. A side's is its owner if it is device memory, and otherwise
+ * `home`, the stream's. */
+typedef struct wr_parties {
+    const wr_traits *home, *dst, *src;
+    bool dst_reaches_src, src_reaches_dst;
+} wr_parties;
 
-/* The device that does a transfer with no pageable side for a stream on `home`, or WR_NO_RUNNER if
- * none reaches both sides. The flags say whether each side's owner reaches the other's memory. */
-int wr_plan_runner(const wr_transfer *transfer, int home, bool dst_reaches_src,
-                   bool src_reaches_dst);
+typedef struct wr_plan {
+    wr_route route;
+    int device; /* that does the work */
+    /* Learning the stream's state costs a vendor call, which is made only if this differs. */
+    wr_route route_if_idle;
+    bool has_turn; /* the answer, once asked */
+} wr_plan;
 
-/* `traits` are the runner's, or the stream's device's if a side is pageable. */
-wr_route wr_plan_copy(const wr_transfer *transfer, const wr_traits *traits);
+wr_plan wr_plan_copy(const wr_transfer *transfer, const wr_parties *parties);
 /* `traits` are the owner's if it is device memory. */
 wr_route wr_plan_fill(const wr_fill *fill, const wr_traits *traits);
-
-/* Whether the calling thread should do a transfer itself if it finds the stream idle. */
-bool wr_plan_is_host_when_idle(const wr_transfer *transfer, const wr_traits *traits);
 
 /* The largest item of a batch, between these sides, that shares a launch with others; 0 if none. */
 size_t wr_plan_batch_limit(const wr_side *dst, const wr_side *src, const wr_traits *traits);

@@ -3,6 +3,7 @@
 #define WR_COPY_REQUEST_H
 
 #include "common/copy/plan.h"
+#include "common/memory/extent.h"
 #include "common/stream/op.h"
 
 /* The allocations that the previous item of a batch was in, which spare most items a look-up. Start

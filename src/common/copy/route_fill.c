@@ -1,8 +1,7 @@
 #include "common/copy/route.h"
 
 #include "common/copy/cpu.h"
-#include "common/copy/launch.h"
-#include "common/copy/vendor.h"
+#include "common/copy/detour.h"
 #include "common/memory/alloc.h"
 
 /* Fills the first `size` bytes of the first row from staging memory. */
@@ -53,12 +52,12 @@ static weir_status fill_by_doubling(wr_stream *stream, const wr_fill *fill)
 
 weir_status wr_route_fill(wr_stream *stream, const wr_fill *fill, wr_route *taken)
 {
-    wr_device *runner = stream->device;
-    wr_lane lane;
+    wr_device *owner = stream->device;
+    wr_detour detour;
 
-    if (fill->dst.kind == WEIR_MEMORY_DEVICE && fill->dst.device != runner->index)
-        WR_TRY(wr_device_open(fill->dst.device, &runner));
-    *taken = wr_plan_fill(fill, wr_traits_of(runner));
+    if (fill->dst.kind == WEIR_MEMORY_DEVICE && fill->dst.device != owner->index)
+        WR_TRY(wr_device_open(fill->dst.device, &owner));
+    *taken = wr_plan_fill(fill, wr_traits_of(owner));
     if (*taken == WR_ROUTE_HOST) {
         WR_TRY(wr_await_turn(stream));
         wr_cpu_fill(fill);
@@ -67,9 +66,9 @@ weir_status wr_route_fill(wr_stream *stream, const wr_fill *fill, wr_route *take
     if (*taken == WR_ROUTE_DOUBLE)
         return fill_by_doubling(stream, fill);
 
-    WR_TRY(wr_lane_fork(stream, runner->index, &lane));
+    WR_TRY(wr_detour_begin(stream, owner->index, &detour));
     weir_status status = *taken == WR_ROUTE_KERNEL
-                             ? wr_launch_fill(&lane, fill)
-                             : wr_vendor_memset(&lane, &fill->box, fill->pattern.bytes[0]);
-    return wr_lane_join(stream, &lane, status);
+                             ? wr_launch_fill(detour.target, fill)
+                             : wr_vendor_memset(detour.target, &fill->box, fill->pattern.bytes[0]);
+    return wr_detour_end(stream, &detour, status);
 }

@@ -16,7 +16,7 @@ typedef struct pipeline {
     wr_cpu_mode mode;
     char *ring;
     size_t slots, slot_bytes;
-    wr_mark *marks[WR_RING_SLOTS]; /* after the latest device leg of each slot */
+    wr_native_event *leg_ends[WR_RING_SLOTS]; /* after the latest device leg of each slot */
     wr_cpu_job jobs[OFFERED];
     size_t started, finished; /* chunks whose host leg has */
 } pipeline;
@@ -49,7 +49,7 @@ static weir_status close_pipeline(pipeline *pipe, weir_status status, bool await
     while (pipe->finished < pipe->started)
         finish_host_leg(pipe);
     for (size_t i = 0; i < WR_RING_SLOTS; i++)
-        wr_mark_release(pipe->marks[i]);
+        wr_native_event_release(pipe->leg_ends[i]);
     wr_staging_give(status == WEIR_OK && awaited ? NULL : pipe->stream, pipe->ring);
     return status;
 }
@@ -78,14 +78,13 @@ static weir_status enqueue_device_leg(pipeline *pipe, size_t chunk, bool into_sl
     return wr_route_leg(pipe->stream, &leg);
 }
 
-static weir_status mark_device_leg(pipeline *pipe, size_t chunk)
+static weir_status record_device_leg(pipeline *pipe, size_t chunk)
 {
-    wr_mark **mark = &pipe->marks[chunk % WR_RING_SLOTS];
-    wr_lane lane = wr_lane_of(pipe->stream);
+    wr_native_event **event = &pipe->leg_ends[chunk % WR_RING_SLOTS];
 
-    if (!*mark)
-        WR_TRY(wr_mark_take(lane.device, 0, mark));
-    return wr_lane_record(&lane, *mark);
+    if (!*event)
+        WR_TRY(wr_native_event_take(pipe->stream->device, 0, event));
+    return wr_enqueue_record(wr_target_of(pipe->stream), *event);
 }
 
 static weir_status upload(pipeline *pipe)
@@ -93,13 +92,13 @@ static weir_status upload(pipeline *pipe)
     for (size_t chunk = 0; chunk < pipe->cut.count; chunk++) {
         while (pipe->started < wr_min(chunk + OFFERED, pipe->cut.count)) {
             if (pipe->started >= pipe->slots)
-                WR_TRY(wr_mark_await(pipe->marks[pipe->started % WR_RING_SLOTS]));
+                WR_TRY(wr_native_event_await(pipe->leg_ends[pipe->started % WR_RING_SLOTS]));
             start_host_leg(pipe, true);
         }
         finish_host_leg(pipe);
         WR_TRY(enqueue_device_leg(pipe, chunk, false));
         if (chunk + pipe->slots < pipe->cut.count)
-            WR_TRY(mark_device_leg(pipe, chunk));
+            WR_TRY(record_device_leg(pipe, chunk));
     }
     return WEIR_OK;
 }
@@ -111,9 +110,9 @@ static weir_status download(pipeline *pipe)
     for (size_t chunk = 0; chunk < pipe->cut.count; chunk++) {
         for (; enqueued < wr_min(pipe->finished + pipe->slots, pipe->cut.count); enqueued++) {
             WR_TRY(enqueue_device_leg(pipe, enqueued, true));
-            WR_TRY(mark_device_leg(pipe, enqueued));
+            WR_TRY(record_device_leg(pipe, enqueued));
         }
-        WR_TRY(wr_mark_await(pipe->marks[chunk % WR_RING_SLOTS]));
+        WR_TRY(wr_native_event_await(pipe->leg_ends[chunk % WR_RING_SLOTS]));
         start_host_leg(pipe, false);
         if (!pipe->mode.shared || pipe->started - pipe->finished == OFFERED)
             finish_host_leg(pipe);

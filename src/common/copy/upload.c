@@ -4,11 +4,6 @@
 #include "common/memory/alloc.h"
 #include "common/runtime/call.h"
 
-typedef struct upload_op {
-    wr_op op;
-    wr_transfer transfer;
-} upload_op;
-
 /* In an idle stream the ring waits only for its own chunks, and saves pinning the whole array. */
 static weir_status run_upload(wr_op *op, wr_stream *stream)
 {
@@ -17,7 +12,7 @@ static weir_status run_upload(wr_op *op, wr_stream *stream)
     op->route = wr_route_name(WR_ROUTE_STAGED);
     if (op->bytes > WR_UNWAITING_UPLOAD_BYTES)
         WR_TRY(wr_has_turn(stream, &idle));
-    return wr_staged_upload(stream, &((upload_op *)op)->transfer, idle);
+    return wr_staged_upload(stream, op->copy.transfer, idle);
 }
 
 static weir_status check_source(const void *src, size_t size, const wr_device *device,
@@ -50,15 +45,15 @@ static weir_status upload(const void *src, size_t size, weir_stream handle, void
     WR_TRY(wr_malloc_async(stream, WEIR_MEMORY_DEVICE, size, &block));
 
     weir_copy copy = {block, src, size};
-    upload_op work = {.op = {.kind = WR_OP_COPY,
-                             .run = run_upload,
-                             .bytes = size,
-                             .reads_now = true,
-                             .copy = {.flat = &copy, .count = 1}},
-                      .transfer = {.box = wr_box_flat(block, src, size),
-                                   .dst = wr_buffer_side(stream, WEIR_MEMORY_DEVICE),
-                                   .src = {.kind = WEIR_MEMORY_PAGEABLE, .device = WEIR_HOST}}};
-    weir_status status = wr_submit(stream, &work.op);
+    wr_transfer transfer = {.box = wr_box_flat(block, src, size),
+                            .dst = wr_buffer_side(stream, WEIR_MEMORY_DEVICE),
+                            .src = {.kind = WEIR_MEMORY_PAGEABLE, .device = WEIR_HOST}};
+    wr_op op = {.kind = WR_OP_COPY,
+                .reads_now = true,
+                .run = run_upload,
+                .bytes = size,
+                .copy = {&copy, NULL, 1, .transfer = &transfer}};
+    weir_status status = wr_submit(stream, &op);
     if (status != WEIR_OK) {
         wr_error_mute();
         (void)wr_free_async(stream, block);

@@ -6,12 +6,12 @@
 #define MAX_STRIDED_BYTES WR_GIB
 
 /* Each function copies, or sets bytes if `value` is not NULL. */
-static weir_status do_row(const wr_lane *lane, const weir_copy3d *box, const unsigned char *value)
+static weir_status do_row(wr_target target, const weir_copy3d *box, const unsigned char *value)
 {
-    int device = lane->device->index;
+    weir_copy row = {box->dst, box->src, box->width};
 
-    return value ? wr_active->memset(device, box->dst, *value, box->width, lane->native)
-                 : wr_active->copy(device, box->dst, box->src, box->width, lane->native);
+    return value ? wr_enqueue(target, (wr_command){WR_COMMAND_MEMSET, *value, .range = &row})
+                 : wr_enqueue(target, (wr_command){WR_COMMAND_COPY, .range = &row});
 }
 
 static void advance(weir_copy3d *box, size_t dst_step, size_t src_step)
@@ -21,31 +21,28 @@ static void advance(weir_copy3d *box, size_t dst_step, size_t src_step)
         box->src = (const char *)box->src + src_step;
 }
 
-static weir_status do_plane(const wr_lane *lane, weir_copy3d plane, const unsigned char *value)
+static weir_status do_plane(wr_target target, weir_copy3d plane, const unsigned char *value)
 {
-    int device = lane->device->index;
-
     if (plane.height > 1 && wr_vendor_takes_rows(&plane))
-        return value ? wr_active->memset2d(device, plane.dst, plane.dst_pitch, *value, plane.width,
-                                           plane.height, lane->native)
-                     : wr_active->copy2d(device, &plane, lane->native);
+        return value ? wr_enqueue(target, (wr_command){WR_COMMAND_MEMSET2D, *value, .box = &plane})
+                     : wr_enqueue(target, (wr_command){WR_COMMAND_COPY2D, .box = &plane});
     for (size_t row = 0; row < plane.height; row++) {
         if (row > 0)
             advance(&plane, plane.dst_pitch, plane.src_pitch);
-        WR_TRY(do_row(lane, &plane, value));
+        WR_TRY(do_row(target, &plane, value));
     }
     return WEIR_OK;
 }
 
-static weir_status do_box(const wr_lane *lane, const weir_copy3d *box, const unsigned char *value)
+static weir_status do_box(wr_target target, const weir_copy3d *box, const unsigned char *value)
 {
     weir_copy3d plane = *box;
     size_t count = box->depth;
     size_t dst_step = box->dst_slice;
     size_t src_step = box->src_slice;
 
-    if (!value && count > 1 && wr_vendor_takes_planes(box, wr_traits_of(lane->device)))
-        return wr_active->copy3d(lane->device->index, box, lane->native);
+    if (!value && count > 1 && wr_vendor_takes_planes(box, wr_traits_of(target.device)))
+        return wr_enqueue(target, (wr_command){WR_COMMAND_COPY3D, .box = box});
     /* Where planes outnumber rows, a call takes the same row of every plane. */
     if (count > box->height && wr_max(dst_step, src_step) < WR_VENDOR_PITCH_LIMIT) {
         plane.height = box->depth;
@@ -61,35 +58,34 @@ static weir_status do_box(const wr_lane *lane, const weir_copy3d *box, const uns
     for (size_t i = 0; i < count; i++) {
         if (i > 0)
             advance(&plane, dst_step, src_step);
-        WR_TRY(do_plane(lane, plane, value));
+        WR_TRY(do_plane(target, plane, value));
     }
     return WEIR_OK;
 }
 
-static weir_status do_pieces(const wr_lane *lane, const weir_copy3d *box,
-                             const unsigned char *value)
+static weir_status do_pieces(wr_target target, const weir_copy3d *box, const unsigned char *value)
 {
     if (wr_box_rows(box) == 1)
-        return do_row(lane, box, value);
+        return do_row(target, box, value);
     if (wr_box_bytes(box) <= MAX_STRIDED_BYTES)
-        return box->depth == 1 ? do_plane(lane, *box, value) : do_box(lane, box, value);
+        return box->depth == 1 ? do_plane(target, *box, value) : do_box(target, box, value);
 
     wr_cut cut = wr_cut_box(box, MAX_STRIDED_BYTES);
     for (size_t i = 0; i < cut.count; i++) {
         weir_copy3d piece = wr_cut_piece(&cut, i);
 
         wr_box_fold(&piece);
-        WR_TRY(do_box(lane, &piece, value));
+        WR_TRY(do_box(target, &piece, value));
     }
     return WEIR_OK;
 }
 
-weir_status wr_vendor_copy(const wr_lane *lane, const weir_copy3d *box)
+weir_status wr_vendor_copy(wr_target target, const weir_copy3d *box)
 {
-    return do_pieces(lane, box, NULL);
+    return do_pieces(target, box, NULL);
 }
 
-weir_status wr_vendor_memset(const wr_lane *lane, const weir_copy3d *box, unsigned char value)
+weir_status wr_vendor_memset(wr_target target, const weir_copy3d *box, unsigned char value)
 {
-    return do_pieces(lane, box, &value);
+    return do_pieces(target, box, &value);
 }

@@ -2,9 +2,9 @@
 #ifndef WR_COPY_VENDOR_H
 #define WR_COPY_VENDOR_H
 
-#include "common/copy/lane.h"
+#include "common/stream/enqueue.h"
 
-weir_status wr_vendor_copy(const wr_lane *lane, const weir_copy3d *box);
-weir_status wr_vendor_memset(const wr_lane *lane, const weir_copy3d *box, unsigned char value);
+weir_status wr_vendor_copy(wr_target target, const weir_copy3d *box);
+weir_status wr_vendor_memset(wr_target target, const weir_copy3d *box, unsigned char value);
 
 #endif

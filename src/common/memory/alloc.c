@@ -4,8 +4,8 @@
 #include "common/memory/private.h"
 #include "common/memory/release.h"
 #include "common/runtime/call.h"
-#include "common/runtime/part.h"
-#include "common/watch.h"
+#include "common/runtime/layer.h"
+#include "common/stream/watcher.h"
 
 #define MOST_FREED_HOST_BYTES (512 * WR_MIB)
 
@@ -203,7 +203,7 @@ static void close_device(wr_device *device)
     }
 }
 
-const wr_part wr_memory_part = {
+const wr_layer wr_memory_layer = {
     .open_device = wr_pools_open,
     .stream_finished = wr_pools_forget_stream,
     .device_synced = release_freed,

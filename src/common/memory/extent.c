@@ -2,7 +2,7 @@
 
 #include "common/memory/index.h"
 #include "common/runtime/call.h"
-#include "common/watch.h"
+#include "common/stream/watcher.h"
 
 bool wr_extent_find(const void *ptr, wr_extent *extent)
 {

@@ -91,25 +91,21 @@ weir_status weir_host_unregister(void *ptr)
     WR_RETURN_RELEASE(host_unregister(ptr), "%p", ptr);
 }
 
-typedef struct prefetch_op {
-    wr_op op;
-    const void *ptr;
-    int to_device;
-} prefetch_op;
-
 static weir_status run_prefetch(wr_op *op, wr_stream *stream)
 {
-    const prefetch_op *work = WR_CONTAINER(op, prefetch_op, op);
+    weir_copy range = {NULL, op->range.ptr, op->bytes};
 
-    return wr_active->prefetch(stream->device->index, work->ptr, op->bytes, work->to_device,
-                               stream->native);
+    return wr_enqueue(wr_target_of(stream),
+                      (wr_command){WR_COMMAND_PREFETCH, op->range.to_device, .range = &range});
 }
 
 static weir_status prefetch(const void *ptr, size_t size, int to_device, weir_stream handle)
 {
-    prefetch_op work = {.op = {.kind = WR_OP_PREFETCH, .run = run_prefetch, .bytes = size},
-                        .ptr = ptr,
-                        .to_device = to_device};
+    wr_op op = {.kind = WR_OP_PREFETCH,
+                .run = run_prefetch,
+                .bytes = size,
+                .range = {ptr, .to_device = to_device}};
+    wr_extent memory;
     wr_stream *stream = NULL;
 
     WR_TRY(wr_stream_find_for_work(handle, &stream));
@@ -119,14 +115,14 @@ static weir_status prefetch(const void *ptr, size_t size, int to_device, weir_st
         WR_TRY(wr_device_find(to_device, &target));
     if (size == 0)
         return WEIR_OK;
-    WR_TRY(wr_extent_check("ptr", ptr, size, &work.op.memory));
-    if (work.op.memory.kind != WEIR_MEMORY_MANAGED)
+    WR_TRY(wr_extent_check("ptr", ptr, size, &memory));
+    if (memory.kind != WEIR_MEMORY_MANAGED)
         return wr_fail(WEIR_ERR_INVALID_VALUE, "%p is not managed memory", ptr);
     /* It is a hint, and one that only devices with page faults can take. */
     if (!target->attrs[WEIR_DEVICE_CONCURRENT_MANAGED] ||
         !stream->device->attrs[WEIR_DEVICE_CONCURRENT_MANAGED])
         return WEIR_OK;
-    return wr_submit(stream, &work.op);
+    return wr_submit(stream, &op);
 }
 
 weir_status weir_prefetch_async(const void *ptr, size_t size, int to_device, weir_stream stream)

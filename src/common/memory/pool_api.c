@@ -24,27 +24,24 @@ static weir_status run_alloc(wr_op *op, wr_stream *stream)
 {
     void *ptr = NULL;
 
-    WR_TRY(wr_pool_take(pool_for(stream->device, op->memory.kind), stream, op->memory.size,
+    WR_TRY(wr_pool_take(pool_for(stream->device, op->memory->kind), stream, op->memory->size,
                         SIZE_MAX, &ptr));
-    op->memory.base = ptr;
-    op->memory.device_base = ptr;
+    op->memory->base = ptr;
+    op->memory->device_base = ptr;
     return WEIR_OK;
 }
 
 weir_status wr_malloc_async(wr_stream *stream, weir_memory kind, size_t size, void **ptr)
 {
-    wr_op op = {
-        .kind = WR_OP_ALLOC,
-        .run = run_alloc,
-        .bytes = size,
-        .memory = {
-            .size = size, .kind = kind, .device = stream->device->index, .origin = WR_ORIGIN_POOL}};
+    wr_extent memory = {
+        .size = size, .kind = kind, .device = stream->device->index, .origin = WR_ORIGIN_POOL};
+    wr_op op = {.kind = WR_OP_ALLOC, .run = run_alloc, .bytes = size, .memory = &memory};
 
     WR_TRY(check_pool_kind(kind));
     WR_TRY(wr_check_allocation_size(size));
     if (size > 0)
         WR_TRY(wr_submit(stream, &op));
-    *ptr = op.memory.base;
+    *ptr = memory.base;
     return WEIR_OK;
 }
 
@@ -64,41 +61,32 @@ weir_status weir_malloc_async(weir_memory kind, size_t size, weir_stream stream,
                       (void *)stream, (void *)ptr);
 }
 
-typedef struct free_op {
-    wr_op op;
-    wr_slab_map *map;
-} free_op;
-
 static weir_status run_free(wr_op *op, wr_stream *stream)
 {
-    wr_slab_map *map = WR_CONTAINER(op, free_op, op)->map;
     uint64_t ticket = wr_progress_ticket(stream);
 
-    /* The block's last user may be one blocking stream, and its next another. Only real work in the
-     * null stream orders those two. */
-    if (stream->order == WR_ORDER_NULL)
+    if (wr_op_takes_null_order(WR_OP_FREE, stream->order))
         WR_TRY(wr_progress_settle(stream));
-    return WR_LIKELY(map != NULL) ? wr_pool_give(map, op->memory.base, stream, ticket)
-                                  : wr_pool_adopt(&op->memory, stream, ticket);
+    return WR_LIKELY(op->slab != NULL) ? wr_pool_give(op->slab, op->memory->base, stream, ticket)
+                                       : wr_pool_adopt(op->memory, stream, ticket);
 }
 
 weir_status wr_free_async(wr_stream *stream, void *ptr)
 {
-    free_op work; /* clearing all of it would be a tenth of the call's time */
+    wr_slab_map *slab = NULL;
+    wr_extent memory;
 
-    work.op.kind = WR_OP_FREE;
-    work.op.run = run_free;
-    work.op.route = NULL;
-    work.op.completes = work.op.reads_now = false;
     if (ptr == NULL)
         return WEIR_OK;
-    if (WR_UNLIKELY(!wr_index_find(ptr, &work.op.memory, &work.map)))
+    if (WR_UNLIKELY(!wr_index_find(ptr, &memory, &slab)))
         return wr_fail(WEIR_ERR_INVALID_VALUE,
                        "%p is no live allocation of weir_malloc or weir_malloc_async", ptr);
-    if (WR_UNLIKELY(work.op.memory.origin != WR_ORIGIN_POOL || work.op.memory.base != ptr))
-        WR_TRY(wr_check_freeable(ptr, &work.op.memory));
-    work.op.bytes = work.op.memory.size;
-    return wr_submit(stream, &work.op);
+    if (WR_UNLIKELY(memory.origin != WR_ORIGIN_POOL || memory.base != ptr))
+        WR_TRY(wr_check_freeable(ptr, &memory));
+
+    wr_op op = {
+        .kind = WR_OP_FREE, .run = run_free, .bytes = memory.size, .memory = &memory, .slab = slab};
+    return wr_submit(stream, &op);
 }
 
 static inline weir_status free_async(void *ptr, weir_stream handle)

@@ -53,8 +53,8 @@ static inline weir_status check_shape(const wr_kernel *kernel, const wr_launch *
 
 WR_INLINE weir_status run_launch(wr_op *op, wr_stream *stream)
 {
-    weir_status status =
-        wr_active->kernels->launch(stream->device->index, op->kernel.launch, stream->native);
+    weir_status status = wr_enqueue(wr_target_of(stream),
+                                    (wr_command){WR_COMMAND_LAUNCH, .launch = op->kernel.launch});
 
     if (WR_UNLIKELY(status != WEIR_OK) && status != WEIR_ERR_DEVICE_FAULT)
         wr_error_prefix("%s", op->kernel.name);

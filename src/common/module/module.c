@@ -3,7 +3,7 @@
 #include "common/memory/extent.h"
 #include "common/module/kernel.h"
 #include "common/runtime/call.h"
-#include "common/runtime/part.h"
+#include "common/runtime/layer.h"
 #include "common/stream/stream.h"
 #include "toolchain/bounds.h"
 #include "toolchain/store.h"
@@ -309,4 +309,4 @@ static void unload_all(void)
     wr_error_unmute();
 }
 
-const wr_part wr_kernel_part = {.configure = wr_store_configure, .quiesce = unload_all};
+const wr_layer wr_module_layer = {.configure = wr_store_configure, .quiesce = unload_all};

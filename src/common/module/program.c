@@ -2,7 +2,7 @@
 
 #include "common/base/error.h"
 #include "common/base/file.h"
-#include "common/watch/checking.h"
+#include "common/stream/watcher.h"
 #include "toolchain/archive.h"
 #include "toolchain/bounds.h"
 #include "toolchain/cache.h"
@@ -18,7 +18,7 @@ static const char *arch_of(const wr_device *device)
 
 static bool launches_are_observed(void)
 {
-    return wr_active->kernels->observes && wr_checking();
+    return wr_active->kernels->observes && wr_watching != NULL && wr_watching->checks;
 }
 
 static weir_status select_code(const wr_device *device, weir_image image, unsigned wanted,

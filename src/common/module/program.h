@@ -1,6 +1,6 @@
 /* Code that is loaded on a device and has no public handle: what a module is made of, and what the
  * built-in kernels use. Fetch and launch its functions through wr_active->kernels, with `native`.
- * None of these opens the device, so a part may call them from its open_device. */
+ * None of these opens the device, so a layer may call them from its open_device. */
 #ifndef WR_MODULE_PROGRAM_H
 #define WR_MODULE_PROGRAM_H
 

@@ -3,8 +3,8 @@
 
 #include "common/base/error.h"
 #include "common/base/thread.h"
+#include "common/runtime/layer.h"
 #include "common/runtime/life.h"
-#include "common/runtime/part.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -66,23 +66,24 @@ static weir_status describe(wr_device *device)
     return WEIR_OK;
 }
 
-static void close_part(size_t part, wr_device *device)
+static void close_layer(size_t layer, wr_device *device)
 {
-    if (wr_parts[part]->close_device != NULL)
-        wr_parts[part]->close_device(device);
+    if (wr_layers[layer]->close_device != NULL)
+        wr_layers[layer]->close_device(device);
 }
 
-static weir_status open_parts(wr_device *device)
+static weir_status open_layers(wr_device *device)
 {
     static bool watching_exit[WR_MAX_DEVICES];
 
     WR_TRY(wr_active->device_open(device->index));
-    for (size_t i = 0; i < wr_part_count; i++) {
-        weir_status status = wr_parts[i]->open_device ? wr_parts[i]->open_device(device) : WEIR_OK;
+    for (size_t i = 0; i < wr_layer_count; i++) {
+        weir_status status =
+            wr_layers[i]->open_device ? wr_layers[i]->open_device(device) : WEIR_OK;
         if (status != WEIR_OK) {
             wr_error_mute();
             while (i-- > 0)
-                close_part(i, device);
+                close_layer(i, device);
             wr_active->device_close(device->index);
             wr_error_unmute();
             return status;
@@ -129,7 +130,7 @@ weir_status wr_device_find(int index, wr_device **device)
 weir_status wr_device_open(int index, wr_device **device)
 {
     WR_TRY(wr_device_find(index, device));
-    return once(*device, &(*device)->open, open_parts);
+    return once(*device, &(*device)->open, open_layers);
 }
 
 weir_status wr_device_current(int *index)
@@ -155,11 +156,11 @@ wr_device *wr_device_if_open(int index)
 
 void wr_devices_close(void)
 {
-    /* Part by part, since a part may hold things of one device on behalf of another. */
-    for (size_t part = wr_part_count; part-- > 0;)
+    /* Layer by layer, since a layer may hold things of one device on behalf of another. */
+    for (size_t layer = wr_layer_count; layer-- > 0;)
         for (int i = 0; i < wr_device_count; i++)
             if (atomic_load(&devices[i].open))
-                close_part(part, &devices[i]);
+                close_layer(layer, &devices[i]);
     for (int i = 0; i < wr_device_count; i++)
         if (atomic_exchange(&devices[i].open, false))
             wr_active->device_close(i);

@@ -20,7 +20,7 @@ typedef struct wr_device {
     char texts[WR_DEVICE_TEXTS][WR_TEXT_BYTES]; /* by weir_device_text */
     _Atomic(uint64_t) peers;                    /* a bit for each device whose memory it reaches */
 
-    /* Each belongs to one part, from its open_device to its close_device. */
+    /* Each belongs to one layer, from its open_device to its close_device. */
     struct wr_stream *null_stream;
     struct wr_device_streams *streams;
     struct wr_device_pools *pools;

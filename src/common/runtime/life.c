@@ -3,7 +3,7 @@
 #include "common/base/env.h"
 #include "common/runtime/call.h"
 #include "common/runtime/device.h"
-#include "common/runtime/part.h"
+#include "common/runtime/layer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,9 +68,9 @@ static void at_exit(void)
         if (!wr_self.in_callback && wr_thread_spawn("weir-exit", finish_exit_work) != WEIR_OK)
             finish_exit_work();
         await_exit_work(wr_clock_ns() + EXIT_PATIENCE_NS);
-        for (size_t i = wr_part_count; i-- > 0;)
-            if (wr_parts[i]->exiting != NULL)
-                wr_parts[i]->exiting();
+        for (size_t i = wr_layer_count; i-- > 0;)
+            if (wr_layers[i]->exiting != NULL)
+                wr_layers[i]->exiting();
     }
     atomic_store(&wr_current_phase, WR_PHASE_EXITING);
 }
@@ -93,20 +93,20 @@ static weir_status configure(int *choice)
     *choice = -1;
     if (wr_env_word("WEIR_BACKEND", names, choice) != WEIR_OK)
         return wr_fail(WEIR_ERR_INVALID_VALUE, "%s (the backends built)", wr_error_cause());
-    for (size_t i = 0; i < wr_part_count; i++)
-        if (wr_parts[i]->configure != NULL)
-            WR_TRY(wr_parts[i]->configure());
+    for (size_t i = 0; i < wr_layer_count; i++)
+        if (wr_layers[i]->configure != NULL)
+            WR_TRY(wr_layers[i]->configure());
     return WEIR_OK;
 }
 
-static void stop_backend(size_t parts_started)
+static void stop_backend(size_t layers_started)
 {
     const wr_backend *backend = wr_active;
 
     wr_devices_close();
-    while (parts_started-- > 0)
-        if (wr_parts[parts_started]->stop != NULL)
-            wr_parts[parts_started]->stop();
+    while (layers_started-- > 0)
+        if (wr_layers[layers_started]->stop != NULL)
+            wr_layers[layers_started]->stop();
     if (backend->stop != NULL)
         backend->stop();
     wr_threads_join();
@@ -123,16 +123,16 @@ static weir_status start_backend(const wr_backend *backend)
         wr_life_watch_exit();
     watching_exit = true;
     wr_devices_reset(backend, count, NULL);
-    for (size_t i = 0; i < wr_part_count; i++) {
-        weir_status status = wr_parts[i]->start != NULL ? wr_parts[i]->start() : WEIR_OK;
+    for (size_t i = 0; i < wr_layer_count; i++) {
+        weir_status status = wr_layers[i]->start != NULL ? wr_layers[i]->start() : WEIR_OK;
         if (status != WEIR_OK) {
             stop_backend(i);
             return status;
         }
     }
-    for (size_t i = 0; i < wr_part_count; i++)
-        if (wr_parts[i]->started != NULL)
-            wr_parts[i]->started();
+    for (size_t i = 0; i < wr_layer_count; i++)
+        if (wr_layers[i]->started != NULL)
+            wr_layers[i]->started();
     return WEIR_OK;
 }
 
@@ -220,13 +220,13 @@ static weir_status shut_down(void)
         return wr_fail(WEIR_ERR_NOT_PERMITTED, "weir cannot be shut down in a deferred function");
     pthread_mutex_lock(&one_at_a_time);
     /* Outside life_lock, since deferred functions run here and may start or join threads. */
-    for (size_t i = 0; wr_active != NULL && i < wr_part_count; i++)
-        if (wr_parts[i]->quiesce != NULL)
-            wr_parts[i]->quiesce();
+    for (size_t i = 0; wr_active != NULL && i < wr_layer_count; i++)
+        if (wr_layers[i]->quiesce != NULL)
+            wr_layers[i]->quiesce();
     if (wr_life_hold()) {
         wr_error_mute();
         if (wr_active != NULL)
-            stop_backend(wr_part_count);
+            stop_backend(wr_layer_count);
         wr_error_unmute();
         atomic_store(&wr_current_phase, WR_PHASE_IDLE);
         wr_life_release();

@@ -2,24 +2,18 @@
 #include "common/runtime/call.h"
 #include "common/stream/private.h"
 #include "common/stream/progress.h"
-#include "common/watch.h"
+#include "common/stream/watcher.h"
 
 #include <stdlib.h>
 
 typedef struct deferred {
-    wr_list node;
+    wr_list node; /* first, so that it can be freed by that */
     weir_callback fn;
     void *data;
     uint64_t ticket;
     wr_order order; /* of its stream, which it may outlive */
     void *watch;
 } deferred;
-
-typedef struct defer_op {
-    wr_op op;
-    weir_callback fn;
-    void *data;
-} defer_op;
 
 /* Bounds on what functions defer while weir_shutdown runs them, or it might never end. */
 enum { MOST_SHUTDOWN_ROUNDS = 1024, MOST_SHUTDOWN_DEFERRALS = 1 << 20 };
@@ -28,18 +22,16 @@ static atomic_uint shutdown_rounds, shutdown_deferrals;
 
 static weir_status run_defer(wr_op *op, wr_stream *stream)
 {
-    const defer_op *work = WR_CONTAINER(op, defer_op, op);
     wr_device_streams *streams = stream->device->streams;
     deferred *entry = malloc(sizeof(*entry));
 
     if (entry == NULL)
         return wr_fail_memory("a deferred function");
-    *entry = (deferred){.fn = work->fn,
-                        .data = work->data,
+    *entry = (deferred){.fn = op->function.fn,
+                        .data = op->function.data,
                         .ticket = wr_progress_ticket(stream),
                         .order = stream->order,
-                        .watch = op->deferred_watch};
-    /* Now, so that every kind of wait that covers the stream covers the fence too. */
+                        .watch = op->function.watch};
     weir_status status = wr_progress_settle(stream);
     if (status != WEIR_OK) {
         free(entry);
@@ -56,7 +48,7 @@ static weir_status run_defer(wr_op *op, wr_stream *stream)
 
 static weir_status defer(weir_stream handle, weir_callback fn, void *data)
 {
-    defer_op work = {.op = {.kind = WR_OP_DEFER, .run = run_defer}, .fn = fn, .data = data};
+    wr_op op = {.kind = WR_OP_DEFER, .run = run_defer, .function = {fn, data, NULL}};
     wr_stream *stream = NULL;
 
     WR_TRY(wr_stream_find_for_work(handle, &stream));
@@ -67,7 +59,7 @@ static weir_status defer(weir_stream handle, weir_callback fn, void *data)
         (rounds > 0 && atomic_fetch_add(&shutdown_deferrals, 1) >= MOST_SHUTDOWN_DEFERRALS))
         return wr_fail(WEIR_ERR_NOT_PERMITTED,
                        "weir is shutting down, and deferred functions keep deferring more");
-    return wr_submit(stream, &work.op);
+    return wr_submit(stream, &op);
 }
 
 weir_status weir_stream_defer(weir_stream stream, weir_callback fn, void *data)
@@ -99,7 +91,7 @@ weir_status wr_deferred_collect_all(wr_device *device, wr_cover cover, wr_list *
     WR_LIST_EACH (node, &streams->left_deferred) {
         wr_order order = WR_CONTAINER(node, deferred, node)->order;
 
-        if ((cover == WR_COVER_NULL && order == WR_ORDER_NONBLOCKING) ||
+        if ((cover == WR_COVER_NULL && !wr_order_follows(WR_ORDER_NULL, order)) ||
             (cover == WR_COVER_THREAD && order == WR_ORDER_NULL))
             continue;
         wr_list_remove(node);
@@ -161,7 +153,7 @@ static bool remain(wr_device *device)
 }
 
 /* Deferred functions may enqueue and defer more, on any device. */
-void wr_deferred_finish_all(void)
+void wr_deferred_finish_all(weir_status (*sync)(wr_device *device))
 {
     for (bool again = true; again;) {
         again = false;
@@ -171,7 +163,7 @@ void wr_deferred_finish_all(void)
             if (device == NULL)
                 continue;
             bool had_deferred = remain(device);
-            again |= wr_device_sync(device) == WEIR_OK && had_deferred;
+            again |= sync(device) == WEIR_OK && had_deferred;
         }
     }
     atomic_store(&shutdown_rounds, 0);
@@ -185,11 +177,4 @@ void wr_deferred_leave(wr_stream *stream)
     pthread_mutex_lock(&streams->defer_lock);
     move_functions(stream, true, &streams->left_deferred);
     pthread_mutex_unlock(&streams->defer_lock);
-}
-
-/* Only after a fault is anything left: its work never finished. */
-void wr_deferred_discard(wr_device *device)
-{
-    WR_LIST_EACH (node, &device->streams->left_deferred)
-        free(WR_CONTAINER(node, deferred, node));
 }

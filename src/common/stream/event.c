@@ -2,7 +2,7 @@
 
 #include "common/runtime/call.h"
 #include "common/stream/private.h"
-#include "common/watch.h"
+#include "common/stream/watcher.h"
 
 static wr_handles events = {.type = WR_HANDLE_EVENT, .object_size = sizeof(wr_event)};
 
@@ -12,16 +12,16 @@ static inline weir_status find_event(weir_event handle, wr_event **event)
     return WR_LIKELY(*event != NULL) ? WEIR_OK : wr_handles_refuse(&events, handle);
 }
 
-/* The mark to ask the backend about; NULL if the event is known to be complete. Destroying a
- * wrapper waits for its work, and HIP must not be asked once the native stream may be gone. */
-static inline wr_mark *pending_mark(wr_event *event)
+/* The native event to ask the backend about; NULL if the event is known to be complete. Destroying
+ * a wrapper waits for its work, and HIP must not be asked once the native stream may be gone. */
+static inline wr_native_event *pending_native(wr_event *event)
 {
-    wr_mark *mark = atomic_load_explicit(&event->latest, memory_order_acquire);
+    wr_native_event *own = atomic_load_explicit(&event->latest, memory_order_acquire);
 
-    if (mark == NULL)
+    if (own == NULL)
         return NULL;
-    weir_stream borrowed = atomic_load_explicit(&mark->borrowed, memory_order_relaxed);
-    return borrowed == NULL || wr_handles_find(&wr_stream_handles, borrowed) ? mark : NULL;
+    weir_stream borrowed = atomic_load_explicit(&own->borrowed, memory_order_relaxed);
+    return borrowed == NULL || wr_handles_find(&wr_stream_handles, borrowed) ? own : NULL;
 }
 
 static weir_status create(unsigned flags, weir_event *event)
@@ -57,9 +57,10 @@ static weir_status destroy(weir_event handle)
     if (wr_watching != NULL)
         wr_watching->event_ended(event);
     atomic_store(&event->latest, NULL);
-    for (wr_mark *mark = atomic_exchange(&event->marks, NULL), *next = NULL; mark; mark = next) {
-        next = mark->next;
-        wr_mark_release(mark);
+    for (wr_native_event *own = atomic_exchange(&event->natives, NULL), *next = NULL; own;
+         own = next) {
+        next = own->next;
+        wr_native_event_release(own);
     }
     wr_handles_recycle(&events, &event->slot);
     return WEIR_OK;
@@ -80,36 +81,33 @@ void wr_events_destroy_all(void)
         (void)destroy((weir_event)atomic_load(&event->slot.handle));
 }
 
-/* A mark that a thread is waiting for is left alone, so that the wait is for the record it saw. */
-WR_INLINE weir_status mark_to_record(wr_event *event, wr_device *device, wr_mark **mark)
+/* A native event that a thread is waiting for is left alone, so that the wait is for the record it
+ * saw. */
+WR_INLINE weir_status native_to_record(wr_event *event, wr_device *device, wr_native_event **own)
 {
-    wr_mark *first = atomic_load_explicit(&event->marks, memory_order_acquire);
+    wr_native_event *first = atomic_load_explicit(&event->natives, memory_order_acquire);
 
-    for (*mark = first; *mark != NULL; *mark = (*mark)->next)
-        if (WR_LIKELY((*mark)->device == device && atomic_load(&(*mark)->references) == 1))
+    for (*own = first; *own != NULL; *own = (*own)->next)
+        if (WR_LIKELY((*own)->device == device && atomic_load(&(*own)->references) == 1))
             return WEIR_OK;
-    WR_TRY(wr_mark_take(device, event->flags, mark));
+    WR_TRY(wr_native_event_take(device, event->flags, own));
     do
-        (*mark)->next = first;
-    while (!atomic_compare_exchange_weak(&event->marks, &first, *mark));
+        (*own)->next = first;
+    while (!atomic_compare_exchange_weak(&event->natives, &first, *own));
     return WEIR_OK;
 }
 
-WR_INLINE weir_status record_on(wr_event *event, wr_stream *stream)
+WR_INLINE weir_status run_record(wr_op *op, wr_stream *stream)
 {
+    wr_event *event = op->event;
     weir_stream borrowed = stream->role == WR_ROLE_WRAPPED ? wr_stream_handle(stream) : NULL;
-    wr_mark *mark = NULL;
+    wr_native_event *own = NULL;
 
-    WR_TRY(mark_to_record(event, stream->device, &mark));
-    WR_TRY(wr_stream_record(stream, mark));
-    atomic_store_explicit(&mark->borrowed, borrowed, memory_order_relaxed);
-    atomic_store_explicit(&event->latest, mark, memory_order_release);
+    WR_TRY(native_to_record(event, stream->device, &own));
+    WR_TRY(wr_stream_record(stream, own));
+    atomic_store_explicit(&own->borrowed, borrowed, memory_order_relaxed);
+    atomic_store_explicit(&event->latest, own, memory_order_release);
     return WEIR_OK;
-}
-
-static weir_status run_record(wr_op *op, wr_stream *stream)
-{
-    return record_on(op->event, stream);
 }
 
 WR_INLINE weir_status record(weir_event event_handle, weir_stream handle)
@@ -119,10 +117,7 @@ WR_INLINE weir_status record(weir_event event_handle, weir_stream handle)
 
     WR_TRY(find_event(event_handle, &event));
     WR_TRY(wr_stream_find_for_work(handle, &stream));
-    if (wr_submit_would_only_run(stream, WR_OP_RECORD))
-        return record_on(event, stream);
-    return wr_submit_fully(stream,
-                           &(wr_op){.kind = WR_OP_RECORD, .run = run_record, .event = event});
+    return wr_submit(stream, &(wr_op){.kind = WR_OP_RECORD, .run = run_record, .event = event});
 }
 
 WR_HOT weir_status weir_event_record(weir_event event, weir_stream stream)
@@ -132,11 +127,9 @@ WR_HOT weir_status weir_event_record(weir_event event, weir_stream stream)
 
 static weir_status run_wait(wr_op *op, wr_stream *stream)
 {
-    const wr_mark *mark = pending_mark(op->event);
+    const wr_native_event *own = pending_native(op->event);
 
-    return mark != NULL
-               ? wr_active->stream_wait(stream->device->index, stream->native, mark->native)
-               : WEIR_OK;
+    return own != NULL ? wr_enqueue_wait(wr_target_of(stream), own) : WEIR_OK;
 }
 
 static weir_status stream_wait(weir_stream handle, weir_event event)
@@ -146,7 +139,7 @@ static weir_status stream_wait(weir_stream handle, weir_event event)
 
     WR_TRY(find_event(event, &op.event));
     WR_TRY(wr_stream_find_for_work(handle, &stream));
-    if (pending_mark(op.event) != NULL)
+    if (pending_native(op.event) != NULL)
         return wr_submit(stream, &op);
     wr_owner_note_work(stream);
     return WEIR_OK;
@@ -165,11 +158,10 @@ static weir_status event_sync(weir_event handle)
     WR_TRY(find_event(handle, &wait.event));
 
     void *token = wr_watch_wait_begin(&wait);
-    wr_mark *mark = pending_mark(wait.event);
-    if (mark != NULL && wr_try_retain(&mark->references)) {
-        status = wr_active->event_sync(mark->device->index, mark->native,
-                                       (mark->flags & WEIR_EVENT_SLEEP) != 0);
-        wr_mark_release(mark);
+    wr_native_event *own = pending_native(wait.event);
+    if (own != NULL && wr_try_retain(&own->references)) {
+        status = wr_native_event_await(own);
+        wr_native_event_release(own);
     }
     wr_watch_wait_end(&wait, token, status == WEIR_OK);
     return status;
@@ -182,11 +174,11 @@ weir_status weir_event_sync(weir_event event)
 
 WR_INLINE weir_status ask_backend(wr_event *event, bool *complete)
 {
-    const wr_mark *mark = pending_mark(event);
+    const wr_native_event *own = pending_native(event);
     bool done = true;
 
-    if (mark != NULL)
-        WR_TRY(wr_active->event_query(mark->device->index, mark->native, &done));
+    if (own != NULL)
+        WR_TRY(wr_active->event_query(own->device->index, own->native, &done));
     *complete = done;
     return WEIR_OK;
 }
@@ -216,10 +208,10 @@ WR_HOT weir_status weir_event_query(weir_event event, bool *done)
     WR_RETURN_QUICKLY(query(event, done), "%p, %p", (void *)event, (void *)done);
 }
 
-static weir_status latest_mark(weir_event handle, wr_event *event, const wr_mark **mark)
+static weir_status latest_native(weir_event handle, wr_event *event, const wr_native_event **own)
 {
-    *mark = atomic_load(&event->latest);
-    if (*mark == NULL)
+    *own = atomic_load(&event->latest);
+    if (*own == NULL)
         return wr_fail(WEIR_ERR_INVALID_VALUE, "event %p has not been recorded", (void *)handle);
     return WEIR_OK;
 }
@@ -228,7 +220,7 @@ static weir_status elapsed(weir_event start, weir_event stop, double *millisecon
 {
     const weir_event handles[2] = {start, stop};
     wr_event *ends[2] = {NULL};
-    const wr_mark *marks[2] = {NULL};
+    const wr_native_event *natives[2] = {NULL};
     double found = 0;
 
     for (size_t i = 0; i < 2; i++)
@@ -238,11 +230,11 @@ static weir_status elapsed(weir_event start, weir_event stop, double *millisecon
         if (!(ends[i]->flags & WEIR_EVENT_TIMING))
             return wr_fail(WEIR_ERR_INVALID_VALUE, "event %p was made without WEIR_EVENT_TIMING",
                            (void *)handles[i]);
-        WR_TRY(latest_mark(handles[i], ends[i], &marks[i]));
+        WR_TRY(latest_native(handles[i], ends[i], &natives[i]));
     }
-    if (marks[0]->device != marks[1]->device)
+    if (natives[0]->device != natives[1]->device)
         return wr_fail(WEIR_ERR_INVALID_VALUE, "the events were recorded on devices %d and %d",
-                       marks[0]->device->index, marks[1]->device->index);
+                       natives[0]->device->index, natives[1]->device->index);
     for (size_t i = 0; i < 2; i++) {
         bool done = false;
 
@@ -250,8 +242,8 @@ static weir_status elapsed(weir_event start, weir_event stop, double *millisecon
         if (!done)
             return wr_fail(WEIR_ERR_NOT_READY, "event %p is still pending", (void *)handles[i]);
     }
-    WR_TRY(wr_active->event_elapsed(marks[0]->device->index, marks[0]->native, marks[1]->native,
-                                    &found));
+    WR_TRY(wr_active->event_elapsed(natives[0]->device->index, natives[0]->native,
+                                    natives[1]->native, &found));
     *milliseconds = found;
     return WEIR_OK;
 }
@@ -264,13 +256,13 @@ weir_status weir_event_elapsed(weir_event start, weir_event stop, double *millis
 
 static weir_status event_native(weir_event handle, void **native)
 {
-    const wr_mark *mark = NULL;
+    const wr_native_event *own = NULL;
     wr_event *event = NULL;
 
     WR_TRY(find_event(handle, &event));
     WR_REQUIRE(native);
-    WR_TRY(latest_mark(handle, event, &mark));
-    *native = mark->native;
+    WR_TRY(latest_native(handle, event, &own));
+    *native = own->native;
     return WEIR_OK;
 }
 

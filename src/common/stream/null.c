@@ -15,9 +15,7 @@ static weir_status join_blocking_streams(wr_device *device)
 
         /* Cleared first: work that misses the record then finds it clear, and lists itself. */
         atomic_store(&stream->unjoined, false);
-        status = wr_active->event_record(device->index, stream->link->native, stream->native);
-        if (status == WEIR_OK)
-            status = wr_active->stream_wait(device->index, NULL, stream->link->native);
+        status = wr_enqueue_follow(wr_target_of(device->null_stream), stream);
         if (status != WEIR_OK)
             break;
         wr_list_remove(node);
@@ -33,17 +31,16 @@ static weir_status follow_null_stream(wr_stream *stream)
 
     if (atomic_load(&stream->null_work_seen) == null_work)
         return WEIR_OK;
-    WR_TRY(
-        wr_active->stream_wait(stream->device->index, stream->native, streams->null_mark->native));
+    WR_TRY(wr_enqueue_wait(wr_target_of(stream), streams->null_event));
     atomic_store(&stream->null_work_seen, null_work);
     return WEIR_OK;
 }
 
 weir_status wr_null_order(wr_stream *stream)
 {
-    if (stream->order == WR_ORDER_NULL)
+    if (wr_order_follows(stream->order, WR_ORDER_BLOCKING))
         return join_blocking_streams(stream->device);
-    return stream->order == WR_ORDER_BLOCKING ? follow_null_stream(stream) : WEIR_OK;
+    return wr_order_follows(stream->order, WR_ORDER_NULL) ? follow_null_stream(stream) : WEIR_OK;
 }
 
 weir_status wr_null_note_work(wr_stream *stream)
@@ -51,9 +48,9 @@ weir_status wr_null_note_work(wr_stream *stream)
     wr_device_streams *streams = stream->device->streams;
 
     if (stream->order == WR_ORDER_NULL) {
-        WR_TRY(wr_active->event_record(stream->device->index, streams->null_mark->native, NULL));
+        WR_TRY(wr_enqueue_record(wr_target_of(stream), streams->null_event));
         atomic_fetch_add(&streams->null_work, 1);
-    } else if (stream->order == WR_ORDER_BLOCKING && !atomic_load(&stream->unjoined)) {
+    } else if (wr_order_follows(WR_ORDER_NULL, stream->order) && !atomic_load(&stream->unjoined)) {
         pthread_mutex_lock(&streams->null_lock);
         if (wr_list_empty(&stream->in_unjoined))
             wr_list_append(&streams->unjoined, &stream->in_unjoined);
@@ -68,4 +65,10 @@ void wr_null_forget(wr_stream *stream)
     pthread_mutex_lock(&stream->device->streams->null_lock);
     wr_list_remove(&stream->in_unjoined);
     pthread_mutex_unlock(&stream->device->streams->null_lock);
+}
+
+weir_status wr_stream_is_idle(wr_stream *stream, bool *idle)
+{
+    WR_TRY(wr_null_cover(stream));
+    return wr_active->stream_query(stream->device->index, stream->native, idle);
 }

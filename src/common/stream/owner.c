@@ -1,4 +1,4 @@
-/* Which thread a stream belongs to (R4), per-thread streams, and what a thread's exit changes. */
+/* Which thread a stream belongs to (R4), and what a thread's exit changes. */
 #include "common/runtime/call.h"
 #include "common/runtime/life.h"
 #include "common/stream/private.h"
@@ -68,26 +68,20 @@ weir_status wr_owner_enlist(void)
     return WEIR_OK;
 }
 
+weir_stream *wr_owner_per_thread(int device)
+{
+    return &((thread_streams *)pthread_getspecific(streams_key))->per_thread[device];
+}
+
 bool wr_owner_covers(wr_cover cover, wr_stream *stream)
 {
     if (cover == WR_COVER_NULL)
-        return stream->order != WR_ORDER_NONBLOCKING;
+        return wr_order_follows(WR_ORDER_NULL, stream->order);
     if (cover == WR_COVER_DEVICE)
         return true;
 
     uint64_t owner = atomic_load(&stream->owner);
     return stream->order != WR_ORDER_NULL && (owner == WR_SHARED || owner == wr_self.id);
-}
-
-weir_status wr_owner_refuse(wr_stream *stream)
-{
-    void *handle = wr_stream_handle(stream);
-
-    if (atomic_load(&stream->owner) == WR_SHARED)
-        return wr_fail(WEIR_ERR_WRONG_THREAD,
-                       "stream %p is exclusive and has no owner; call weir_stream_claim first",
-                       handle);
-    return wr_fail(WEIR_ERR_WRONG_THREAD, "stream %p belongs to another thread", handle);
 }
 
 /* Succeeds if the owner is `to` already. */
@@ -142,40 +136,4 @@ static weir_status owned(weir_stream handle, bool *by_this_thread)
 weir_status weir_stream_owned(weir_stream stream, bool *by_this_thread)
 {
     WR_RETURN(owned(stream, by_this_thread), "%p, %p", (void *)stream, (void *)by_this_thread);
-}
-
-static wr_stream *adopt_parked(wr_device_streams *streams)
-{
-    pthread_mutex_lock(&streams->lock);
-    wr_stream *stream = streams->parked;
-    if (stream != NULL) {
-        streams->parked = stream->next_parked;
-        atomic_store(&stream->owner, wr_thread_id());
-    }
-    pthread_mutex_unlock(&streams->lock);
-    return stream;
-}
-
-static weir_status per_thread(int index, weir_stream *stream)
-{
-    wr_device *device = NULL;
-
-    WR_REQUIRE(stream);
-    WR_TRY(wr_device_open(index, &device));
-    WR_TRY(wr_owner_enlist());
-
-    thread_streams *own = pthread_getspecific(streams_key);
-    if (wr_handles_find(&wr_stream_handles, own->per_thread[index]) == NULL) {
-        wr_stream *taken = adopt_parked(device->streams);
-        if (taken == NULL)
-            WR_TRY(wr_stream_make(device, WR_ROLE_PER_THREAD, 0, &taken));
-        own->per_thread[index] = wr_stream_handle(taken);
-    }
-    *stream = own->per_thread[index];
-    return WEIR_OK;
-}
-
-weir_status weir_stream_per_thread(int device, weir_stream *stream)
-{
-    WR_RETURN(per_thread(device, stream), "%d, %p", device, (void *)stream);
 }

@@ -21,10 +21,10 @@ void wr_progress_init(wr_progress *progress)
 static void reach(wr_progress *progress, uint64_t ticket)
 {
     while (progress->oldest != NULL && progress->oldest->ticket <= ticket) {
-        wr_mark *fence = progress->oldest;
+        wr_native_event *fence = progress->oldest;
         progress->oldest = fence->next;
         progress->pending--;
-        wr_mark_release(fence);
+        wr_native_event_release(fence);
     }
     if (progress->oldest == NULL)
         progress->newest = NULL;
@@ -37,7 +37,7 @@ void wr_progress_clear(wr_progress *progress)
     pthread_mutex_destroy(&progress->lock);
 }
 
-static weir_status ask(wr_progress *progress, const wr_mark *fence, bool *done)
+static weir_status ask(wr_progress *progress, const wr_native_event *fence, bool *done)
 {
     WR_TRY(wr_active->event_query(fence->device->index, fence->native, done));
     if (*done)
@@ -59,13 +59,13 @@ static weir_status poll_fences(wr_progress *progress)
 static weir_status record_fence(wr_stream *stream, uint64_t ticket)
 {
     wr_progress *progress = &stream->progress;
-    wr_mark *fence = NULL;
+    wr_native_event *fence = NULL;
 
     WR_TRY(wr_null_before(stream));
-    WR_TRY(wr_mark_take(stream->device, 0, &fence));
+    WR_TRY(wr_native_event_take(stream->device, 0, &fence));
     weir_status status = wr_stream_record(stream, fence);
     if (status != WEIR_OK) {
-        wr_mark_release(fence);
+        wr_native_event_release(fence);
         return status;
     }
     fence->ticket = ticket;

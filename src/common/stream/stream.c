@@ -3,10 +3,10 @@
  * Native streams are kept for reuse and destroyed only at shutdown. That makes creation cheap, and
  * lets an event outlive its stream on HIP, which reads an event's last stream without checking. */
 #include "common/base/error.h"
-#include "common/runtime/part.h"
+#include "common/runtime/layer.h"
 #include "common/stream/private.h"
 #include "common/stream/progress.h"
-#include "common/watch.h"
+#include "common/stream/watcher.h"
 
 #include <stdlib.h>
 
@@ -18,8 +18,6 @@ typedef struct wr_native_stream {
     unsigned kind;
     struct wr_native_stream *next;
 } wr_native_stream;
-
-wr_handles wr_stream_handles = {.type = WR_HANDLE_STREAM, .object_size = sizeof(wr_stream)};
 
 static weir_status take_native(wr_device *device, unsigned flags, wr_native_stream **taken)
 {
@@ -85,15 +83,15 @@ typedef struct stream_plan {
 static weir_status begin_stream(wr_device *device, stream_plan plan, wr_stream **made)
 {
     bool shared = plan.order == WR_ORDER_NULL || plan.role == WR_ROLE_TRANSFER;
-    wr_mark *link = NULL;
+    wr_native_event *link = NULL;
     void *object = NULL;
 
     if (!shared)
         WR_TRY(wr_owner_enlist());
-    WR_TRY(wr_mark_take(device, 0, &link));
+    WR_TRY(wr_native_event_take(device, 0, &link));
     weir_status status = wr_handles_take(&wr_stream_handles, &object);
     if (status != WEIR_OK) {
-        wr_mark_release(link);
+        wr_native_event_release(link);
         return status;
     }
 
@@ -146,15 +144,14 @@ weir_status wr_stream_borrow(wr_device *device, void *native, wr_order order, un
 
 static void finish_stream(wr_stream *stream)
 {
-    wr_deferred_leave(stream);
     wr_null_forget(stream);
-    for (size_t i = 0; i < wr_part_count; i++)
-        if (wr_parts[i]->stream_finished != NULL)
-            wr_parts[i]->stream_finished(stream);
+    for (size_t i = 0; i < wr_layer_count; i++)
+        if (wr_layers[i]->stream_finished != NULL)
+            wr_layers[i]->stream_finished(stream);
     if (wr_watching != NULL)
         wr_watching->stream_ended(stream);
     wr_progress_clear(&stream->progress);
-    wr_mark_release(stream->link);
+    wr_native_event_release(stream->link);
     if (stream->owned != NULL)
         give_native(stream->device, stream->owned);
     wr_handles_recycle(&wr_stream_handles, &stream->slot);
@@ -245,28 +242,6 @@ void wr_streams_reap(wr_device *device, size_t most)
     wr_error_unmute();
 }
 
-weir_status wr_stream_find(weir_stream handle, wr_stream **stream)
-{
-    if (handle == NULL) {
-        wr_device *device = NULL;
-
-        WR_TRY(wr_device_open_current(&device));
-        *stream = device->null_stream;
-        return WEIR_OK;
-    }
-    *stream = wr_handles_find(&wr_stream_handles, handle);
-    return WR_LIKELY(*stream != NULL) ? WEIR_OK : wr_handles_refuse(&wr_stream_handles, handle);
-}
-
-weir_status wr_stream_find_for_work_slowly(weir_stream handle, wr_stream **stream)
-{
-    WR_TRY(wr_stream_find(handle, stream));
-    if (WR_UNLIKELY((*stream)->flags & WEIR_STREAM_EXCLUSIVE) &&
-        atomic_load(&(*stream)->owner) != wr_thread_id())
-        return wr_owner_refuse(*stream);
-    return WEIR_OK;
-}
-
 weir_status wr_stream_find_retained(weir_stream handle, wr_stream **stream)
 {
     WR_TRY(wr_stream_find(handle, stream));
@@ -288,15 +263,16 @@ void wr_streams_close(wr_device *device)
 {
     wr_device_streams *streams = device->streams;
 
-    wr_queues_destroy(device);
     while (!wr_list_empty(&streams->all)) {
         wr_stream *stream = WR_CONTAINER(streams->all.previous, wr_stream, in_device);
 
         (void)wr_handles_revoke(&stream->slot, wr_stream_handle(stream));
         wr_stream_retire(stream);
     }
-    wr_deferred_discard(device);
-    wr_marks_destroy(device);
+    /* Only after a fault is a deferred function left: its work never finished. */
+    WR_LIST_EACH (node, &streams->left_deferred)
+        free(node);
+    wr_native_events_destroy(device);
     for (size_t kind = 0; kind < WR_NATIVE_KINDS; kind++) {
         for (wr_native_stream *idle = streams->idle_natives[kind], *next = NULL; idle;
              idle = next) {
@@ -331,7 +307,7 @@ weir_status wr_streams_open(wr_device *device)
     wr_list_init(&streams->left_deferred);
     device->streams = streams;
 
-    weir_status status = wr_mark_take(device, 0, &streams->null_mark);
+    weir_status status = wr_native_event_take(device, 0, &streams->null_event);
     if (status == WEIR_OK)
         status = begin_stream(device, (stream_plan){.order = WR_ORDER_NULL, .role = WR_ROLE_NULL},
                               &device->null_stream);

@@ -4,10 +4,18 @@
 
 #include "common/base/handle.h"
 #include "common/base/list.h"
-#include "common/stream/mark.h"
+#include "common/stream/native_event.h"
 
 /* A stream's place in the null-stream rule. A wrapper of the null stream is WR_ORDER_NULL too. */
 typedef enum wr_order { WR_ORDER_NULL, WR_ORDER_BLOCKING, WR_ORDER_NONBLOCKING } wr_order;
+
+/* That rule (R3): whether work in a stream of order `later` waits for a device's earlier work in
+ * another stream, of order `earlier`. */
+static inline bool wr_order_follows(wr_order later, wr_order earlier)
+{
+    return later != WR_ORDER_NONBLOCKING && earlier != WR_ORDER_NONBLOCKING &&
+           (later == WR_ORDER_NULL || earlier == WR_ORDER_NULL);
+}
 
 typedef enum wr_role {
     WR_ROLE_CREATED,
@@ -24,7 +32,7 @@ enum { WR_SHARED = 0 };
 typedef struct wr_progress {
     _Atomic(uint64_t) wanted, issued, placed, reached;
     pthread_mutex_t lock;
-    struct wr_mark *oldest, *newest;
+    struct wr_native_event *oldest, *newest;
     unsigned pending;
 } wr_progress;
 
@@ -43,7 +51,7 @@ typedef struct wr_stream {
     /* The rest is private to src/common/stream. */
     atomic_uint references;
     struct wr_native_stream *owned; /* NULL if `native` is not weir's to keep */
-    struct wr_mark *link;           /* recorded again for each stream that waits for this one */
+    struct wr_native_event *link;   /* recorded again for each stream that waits for this one */
     wr_list in_device, in_draining, in_deferring, in_unjoined;
     wr_list deferred, bindings;
     atomic_bool has_deferred, unjoined;
@@ -73,42 +81,17 @@ WR_INLINE weir_status wr_stream_find_for_work(weir_stream handle, wr_stream **st
 /* Waits for the stream's work, for use inside a call: no deferred function runs, and the watcher
  * does not count it as a wait that the program asked for. */
 weir_status wr_stream_drain(wr_stream *stream);
+/* Waits until work enqueued now could start. A drain is not enough: on an idle blocking stream it
+ * returns while the null stream is still busy. */
+weir_status wr_await_turn(wr_stream *stream);
+/* Whether wr_await_turn is known to be needless. */
+weir_status wr_has_turn(wr_stream *stream, bool *idle);
 /* A wait that the program asked for, as in a call without `_async`. No deferred function runs. */
 weir_status wr_stream_finish(wr_stream *stream);
 /* The same for a whole device, as in weir_free and weir_module_unload. */
 weir_status wr_device_finish(wr_device *device);
 /* The same, unseen by the watcher. */
 weir_status wr_device_drain(wr_device *device);
-
-/* NVIDIA's driver applies the null-stream rule to an event that is recorded, but does not note that
- * order in the stream, which goes on counting as idle. A wait for the event makes it explicit. */
-static inline bool wr_stream_hides_null_order(const wr_stream *stream)
-{
-    return stream->order != WR_ORDER_NONBLOCKING && wr_active->is_gpu && !wr_active->is_amd;
-}
-
-/* A record that syncs and queries of the stream cover. */
-WR_INLINE weir_status wr_stream_record(wr_stream *stream, const wr_mark *mark)
-{
-    int device = stream->device->index;
-
-    WR_TRY(wr_active->event_record(device, mark->native, stream->native));
-    if (stream->order == WR_ORDER_BLOCKING && wr_stream_hides_null_order(stream))
-        return wr_active->stream_wait(device, stream->native, mark->native);
-    return WEIR_OK;
-}
-
-/* Call it before a vendor's copy reads the program's host memory: in a stream that counts as idle,
- * NVIDIA's driver reads a small pinned source during the call. */
-static inline weir_status wr_stream_show_null_order(wr_stream *stream)
-{
-    int device = stream->device->index;
-
-    if (!wr_stream_hides_null_order(stream))
-        return WEIR_OK;
-    WR_TRY(wr_active->event_record(device, stream->link->native, stream->native));
-    return wr_active->stream_wait(device, stream->native, stream->link->native);
-}
 
 /* Whether all of weir's streams on the device are idle. */
 weir_status wr_device_is_idle(wr_device *device, bool *idle);

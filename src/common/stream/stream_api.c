@@ -1,7 +1,7 @@
 /* The public calls that make, describe and destroy streams. */
 #include "common/runtime/call.h"
 #include "common/stream/private.h"
-#include "common/watch.h"
+#include "common/stream/watcher.h"
 
 /* The special handles that both vendors define. */
 #define NATIVE_LEGACY ((void *)1)
@@ -220,6 +220,42 @@ static weir_status null_stream(int index, weir_stream *stream)
 weir_status weir_stream_null(int device, weir_stream *stream)
 {
     WR_RETURN(null_stream(device, stream), "%d, %p", device, (void *)stream);
+}
+
+static wr_stream *adopt_parked(wr_device_streams *streams)
+{
+    pthread_mutex_lock(&streams->lock);
+    wr_stream *stream = streams->parked;
+    if (stream != NULL) {
+        streams->parked = stream->next_parked;
+        atomic_store(&stream->owner, wr_thread_id());
+    }
+    pthread_mutex_unlock(&streams->lock);
+    return stream;
+}
+
+static weir_status per_thread(int index, weir_stream *stream)
+{
+    wr_device *device = NULL;
+
+    WR_REQUIRE(stream);
+    WR_TRY(wr_device_open(index, &device));
+    WR_TRY(wr_owner_enlist());
+
+    weir_stream *own = wr_owner_per_thread(index);
+    if (wr_handles_find(&wr_stream_handles, *own) == NULL) {
+        wr_stream *taken = adopt_parked(device->streams);
+        if (taken == NULL)
+            WR_TRY(wr_stream_make(device, WR_ROLE_PER_THREAD, 0, &taken));
+        *own = wr_stream_handle(taken);
+    }
+    *stream = *own;
+    return WEIR_OK;
+}
+
+weir_status weir_stream_per_thread(int device, weir_stream *stream)
+{
+    WR_RETURN(per_thread(device, stream), "%d, %p", device, (void *)stream);
 }
 
 static weir_status transfer_stream(int from, int to, weir_stream *stream)

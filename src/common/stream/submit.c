@@ -3,7 +3,7 @@
 #include "common/runtime/call.h"
 #include "common/stream/private.h"
 #include "common/stream/progress.h"
-#include "common/watch.h"
+#include "common/stream/watcher.h"
 
 const wr_watcher *wr_watching;
 bool wr_submit_has_more_to_do;
@@ -24,9 +24,11 @@ void wr_submit_prepare(void)
 
 static weir_status submit_fully(wr_stream *stream, wr_op *op)
 {
-    /* The others only take a ticket, and give the backend nothing themselves. */
-    bool is_work = op->kind < WR_OP_DEFER;
+    bool is_work = wr_op_is_work(op->kind);
 
+    /* It only tells the checker of other code's work, which no rule of weir's applies to. */
+    if (op->kind == WR_OP_ACCESS)
+        return wr_watching->submit(stream, op);
     if (WR_UNLIKELY(wr_device_is_lost(stream->device->index)))
         return wr_fail(WEIR_ERR_DEVICE_FAULT,
                        "the device was lost earlier, and takes no more work");
@@ -50,11 +52,8 @@ weir_status wr_submit_fully(wr_stream *stream, wr_op *op)
 
 static weir_status run_wait(wr_op *op, wr_stream *stream)
 {
-    wr_stream *other = op->other;
-
-    WR_TRY(wr_null_before(other));
-    WR_TRY(wr_active->event_record(other->device->index, other->link->native, other->native));
-    return wr_active->stream_wait(stream->device->index, stream->native, other->link->native);
+    WR_TRY(wr_null_before(op->other));
+    return wr_enqueue_follow(wr_target_of(stream), op->other);
 }
 
 weir_status wr_stream_wait_for(wr_stream *stream, wr_stream *other)
@@ -93,12 +92,6 @@ typedef struct callback {
     void *data;
 } callback;
 
-typedef struct callback_op {
-    wr_op op;
-    weir_callback fn;
-    void *data;
-} callback_op;
-
 static wr_handles callbacks = {.type = WR_HANDLE_CALLBACK, .object_size = sizeof(callback)};
 
 static void call_back(wr_host_call *call, bool skip)
@@ -114,17 +107,17 @@ static void call_back(wr_host_call *call, bool skip)
 
 static weir_status run_callback(wr_op *op, wr_stream *stream)
 {
-    const callback_op *work = WR_CONTAINER(op, callback_op, op);
     void *object = NULL;
 
     WR_TRY(wr_handles_take(&callbacks, &object));
 
     callback *kept = object;
     kept->call.run = call_back;
-    kept->fn = work->fn;
-    kept->data = work->data;
+    kept->fn = op->function.fn;
+    kept->data = op->function.data;
 
-    weir_status status = wr_active->stream_call(stream->device->index, stream->native, &kept->call);
+    weir_status status =
+        wr_enqueue(wr_target_of(stream), (wr_command){WR_COMMAND_CALL, .call = &kept->call});
     if (status != WEIR_OK)
         wr_handles_recycle(&callbacks, &kept->slot);
     return status;
@@ -132,13 +125,12 @@ static weir_status run_callback(wr_op *op, wr_stream *stream)
 
 static weir_status add_callback(weir_stream handle, weir_callback fn, void *data)
 {
-    callback_op work = {
-        .op = {.kind = WR_OP_CALLBACK, .run = run_callback}, .fn = fn, .data = data};
+    wr_op op = {.kind = WR_OP_CALLBACK, .run = run_callback, .function = {fn, data, NULL}};
     wr_stream *stream = NULL;
 
     WR_TRY(wr_stream_find_for_work(handle, &stream));
     WR_REQUIRE(fn);
-    return wr_submit(stream, &work.op);
+    return wr_submit(stream, &op);
 }
 
 weir_status weir_stream_callback(weir_stream stream, weir_callback fn, void *data)

@@ -5,6 +5,7 @@
 #include "common/trace/device_time.h"
 
 #include "common/base/thread.h"
+#include "common/stream/enqueue.h"
 
 #define ANCHOR_LIFE_NS UINT64_C(500000000)
 /* The sooner a new anchor is seen to be complete, the tighter its bounds. */
@@ -13,14 +14,15 @@
 typedef struct anchors {
     bool usable;
     void *stream;
-    wr_mark *current, *next;
+    wr_native_event *current, *next;
     uint64_t current_time;
     uint64_t next_recorded; /* 0 unless `next` is in flight */
 } anchors;
 
 static anchors devices[WR_MAX_DEVICES];
 
-static bool offset_between(const wr_mark *first, const wr_mark *second, int64_t *nanoseconds)
+static bool offset_between(const wr_native_event *first, const wr_native_event *second,
+                           int64_t *nanoseconds)
 {
     double milliseconds = 0;
 
@@ -31,7 +33,7 @@ static bool offset_between(const wr_mark *first, const wr_mark *second, int64_t 
     return true;
 }
 
-bool wr_device_time_of(const wr_mark *timestamp, uint64_t *time)
+bool wr_device_time_of(const wr_native_event *timestamp, uint64_t *time)
 {
     const anchors *own = &devices[timestamp->device->index];
     int64_t offset;
@@ -42,7 +44,8 @@ bool wr_device_time_of(const wr_mark *timestamp, uint64_t *time)
     return true;
 }
 
-bool wr_device_time_between(const wr_mark *first, const wr_mark *second, uint64_t *nanoseconds)
+bool wr_device_time_between(const wr_native_event *first, const wr_native_event *second,
+                            uint64_t *nanoseconds)
 {
     int64_t offset;
 
@@ -55,14 +58,14 @@ bool wr_device_time_between(const wr_mark *first, const wr_mark *second, uint64_
 static weir_status place_first_anchor(wr_device *device, anchors *own)
 {
     WR_TRY(wr_active->stream_create(device->index, WEIR_STREAM_NONBLOCKING, &own->stream));
-    WR_TRY(wr_mark_take(device, WEIR_EVENT_TIMING, &own->current));
-    WR_TRY(wr_mark_take(device, WEIR_EVENT_TIMING, &own->next));
+    WR_TRY(wr_native_event_take(device, WEIR_EVENT_TIMING, &own->current));
+    WR_TRY(wr_native_event_take(device, WEIR_EVENT_TIMING, &own->next));
     /* Twice, as a stream's first work is slow to start. The time before the record is the tighter
      * bound: this thread may be slow to wake. */
     for (int round = 0; round < 2; round++) {
         own->current_time = wr_clock_ns();
-        WR_TRY(wr_active->event_record(device->index, own->current->native, own->stream));
-        WR_TRY(wr_active->event_sync(device->index, own->current->native, false));
+        WR_TRY(wr_enqueue_record((wr_target){device, own->stream}, own->current));
+        WR_TRY(wr_native_event_await(own->current));
     }
     return WEIR_OK;
 }
@@ -82,14 +85,14 @@ void wr_device_time_close(wr_device *device)
         (void)wr_active->stream_sync(device->index, own->stream);
         (void)wr_active->stream_destroy(device->index, own->stream);
     }
-    wr_mark_release(own->current);
-    wr_mark_release(own->next);
+    wr_native_event_release(own->current);
+    wr_native_event_release(own->next);
     *own = (anchors){0};
 }
 
 static bool adopt_next(wr_device *device, anchors *own)
 {
-    wr_mark *next = own->next;
+    wr_native_event *next = own->next;
     bool done = false;
     uint64_t time;
 
@@ -111,7 +114,7 @@ bool wr_device_time_refresh(wr_device *device)
     if (!own->usable)
         return false;
     if (own->next_recorded == 0 && now > own->current_time + ANCHOR_LIFE_NS &&
-        wr_active->event_record(device->index, own->next->native, own->stream) == WEIR_OK)
+        wr_enqueue_record((wr_target){device, own->stream}, own->next) == WEIR_OK)
         own->next_recorded = now;
     while (own->next_recorded != 0 && !adopt_next(device, own) &&
            wr_clock_ns() < own->next_recorded + ANCHOR_POLL_NS)

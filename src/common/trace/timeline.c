@@ -21,7 +21,8 @@ static const appearance appearances[] = {[WR_OP_COPY] = {"copy", false},
                                          [WR_OP_WAIT_STREAM] = {"wait", true},
                                          [WR_OP_DEFER] = {NULL, true},
                                          [WR_OP_ALLOC] = {NULL, true},
-                                         [WR_OP_FREE] = {NULL, true}};
+                                         [WR_OP_FREE] = {NULL, true},
+                                         [WR_OP_ACCESS] = {NULL, true}};
 
 static pthread_mutex_t timeline_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local uint64_t wait_began;
@@ -116,15 +117,14 @@ void wr_trace_event_ended(wr_watched_event *watched)
 }
 
 /* NULL on failure. Not under the lock, since a full queue makes a record wait. */
-static wr_mark *record_timestamp(wr_stream *stream)
+static wr_native_event *record_timestamp(wr_stream *stream)
 {
-    wr_mark *timestamp = NULL;
+    wr_native_event *timestamp = NULL;
 
     wr_error_mute();
-    if (wr_mark_take(stream->device, WEIR_EVENT_TIMING, &timestamp) == WEIR_OK &&
-        wr_active->event_record(stream->device->index, timestamp->native, stream->native) !=
-            WEIR_OK) {
-        wr_mark_release(timestamp);
+    if (wr_native_event_take(stream->device, WEIR_EVENT_TIMING, &timestamp) == WEIR_OK &&
+        wr_enqueue_record(wr_target_of(stream), timestamp) != WEIR_OK) {
+        wr_native_event_release(timestamp);
         timestamp = NULL;
     }
     wr_error_unmute();
@@ -145,15 +145,15 @@ static bool prepare_timing(wr_track *track)
 static void describe(const wr_op *op, wr_trace_slice *shown)
 {
     bool moves = op->kind == WR_OP_COPY || op->kind == WR_OP_FILL;
-    bool pools = op->kind == WR_OP_ALLOC || op->kind == WR_OP_FREE;
 
     shown->call = wr_self.call;
     shown->route = op->route;
-    shown->bytes = pools ? op->memory.size : op->bytes;
+    shown->bytes = op->bytes;
     shown->items = moves && op->copy.count > 1 ? op->copy.count : 0;
 }
 
-static void add_slice(const wr_work *work, uint64_t called, wr_mark *begin, wr_mark *end)
+static void add_slice(const wr_work *work, uint64_t called, wr_native_event *begin,
+                      wr_native_event *end)
 {
     wr_track *track = track_of(work->watched.stream);
     wr_watched_event *event = work->watched.event;
@@ -166,8 +166,8 @@ static void add_slice(const wr_work *work, uint64_t called, wr_mark *begin, wr_m
 
     wr_slice *slice = wr_slice_new(&shown);
     if (slice == NULL) {
-        wr_mark_release(begin);
-        wr_mark_release(end);
+        wr_native_event_release(begin);
+        wr_native_event_release(end);
         return;
     }
     slice->begin = begin;
@@ -195,20 +195,21 @@ static weir_status run_timed(wr_track *track, const wr_work *work, uint64_t call
     bool timed = prepare_timing(track), is_point = appearances[op->kind].is_point;
     /* A record's timestamp goes first, so that a stream is idle once its last event is complete. */
     bool stamps_first = op->kind == WR_OP_RECORD;
-    wr_mark *before = timed && (stamps_first || !is_point) ? record_timestamp(stream) : NULL;
+    wr_native_event *before =
+        timed && (stamps_first || !is_point) ? record_timestamp(stream) : NULL;
     weir_status status = op->run(op, stream);
 
     if (status != WEIR_OK) {
-        wr_mark_release(before);
+        wr_native_event_release(before);
         return status;
     }
 
-    wr_mark *after =
+    wr_native_event *after =
         timed && !stamps_first && (is_point || before) ? record_timestamp(stream) : NULL;
     /* Likewise: the program may rely on the stream being idle. */
     if (after != NULL && op->completes) {
         wr_error_mute();
-        (void)wr_active->event_sync(stream->device->index, after->native, false);
+        (void)wr_native_event_await(after);
         wr_error_unmute();
     }
     add_slice(work, called, stamps_first ? NULL : before, stamps_first ? before : after);

@@ -2,7 +2,8 @@
 #ifndef WR_TRACE_TIMELINE_H
 #define WR_TRACE_TIMELINE_H
 
-#include "common/watched.h"
+#include "common/memory/extent.h"
+#include "common/stream/watched.h"
 
 void wr_trace_device_opened(wr_device *device);
 void wr_trace_device_closing(wr_device *device);

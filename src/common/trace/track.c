@@ -108,8 +108,8 @@ static void write_slice(wr_track *track, wr_slice *slice, bool complete)
         write_tail(slice, slice->arrows_out.items[i]);
     free(slice->arrows_out.items);
     wr_slice_release(slice->awaited);
-    wr_mark_release(slice->begin);
-    wr_mark_release(slice->end);
+    wr_native_event_release(slice->begin);
+    wr_native_event_release(slice->end);
     wr_slice_release(slice);
 }
 

@@ -4,15 +4,15 @@
 #define WR_TRACE_TRACK_H
 
 #include "common/base/array.h"
+#include "common/stream/watched.h"
 #include "common/trace/file.h"
-#include "common/watched.h"
 
 typedef struct wr_slice {
-    wr_trace_slice shown;     /* starts out with the time of the call */
-    wr_mark *begin, *end;     /* `begin` is NULL for a slice that is only a point */
-    uint64_t arrow_in;        /* or 0 */
-    struct wr_slice *awaited; /* a reference to where that arrow starts, or NULL */
-    struct wr_track *track;   /* valid until the slice is written */
+    wr_trace_slice shown;         /* starts out with the time of the call */
+    wr_native_event *begin, *end; /* `begin` is NULL for a slice that is only a point */
+    uint64_t arrow_in;            /* or 0 */
+    struct wr_slice *awaited;     /* a reference to where that arrow starts, or NULL */
+    struct wr_track *track;       /* valid until the slice is written */
     WR_ARRAY(uint64_t) arrows_out;
     bool written;
     size_t references;

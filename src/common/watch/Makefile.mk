@@ -38,11 +38,9 @@ libweir_core_la_SOURCES += \
 	src/common/trace/track.c \
 	src/common/trace/track.h \
 	src/common/watch/check_api.c \
-	src/common/watch/checking.h \
 	src/common/watch/profiler.h \
 	src/common/watch/range_api.c \
 	src/common/watch/watcher.c \
-	src/common/watched.h \
 	src/profiler.c
 
 tests_weir_test_SOURCES += \

@@ -3,11 +3,10 @@
 #include "common/check/checker.h"
 #include "common/check/finding.h"
 #include "common/runtime/call.h"
-#include "common/watch/checking.h"
 
 static bool checker_runs(void)
 {
-    return wr_watching != NULL && wr_checking();
+    return wr_watching != NULL && wr_watching->checks;
 }
 
 static weir_status check_arguments(const void *ptr, size_t size, unsigned access)
@@ -24,22 +23,24 @@ static weir_status check_arguments(const void *ptr, size_t size, unsigned access
     return WEIR_OK;
 }
 
+static weir_status run_nothing(wr_op *op, wr_stream *stream)
+{
+    (void)op;
+    (void)stream;
+    return WEIR_OK;
+}
+
 static weir_status stream_access(const void *ptr, size_t size, unsigned access, weir_stream handle)
 {
+    wr_op op = {
+        .kind = WR_OP_ACCESS, .run = run_nothing, .bytes = size, .range = {ptr, .access = access}};
     wr_stream *stream = NULL;
 
     /* Finding the null stream would open a device. */
     if (handle != NULL || checker_runs())
         WR_TRY(wr_stream_find(handle, &stream));
     WR_TRY(check_arguments(ptr, size, access));
-    if (!checker_runs())
-        return WEIR_OK;
-
-    wr_subjects watched = wr_subjects_hold(stream, NULL, NULL);
-    weir_status status =
-        watched.stream != NULL ? wr_check_declare(ptr, size, access, watched.stream) : WEIR_OK;
-    wr_subjects_release(&watched);
-    return status;
+    return checker_runs() ? wr_submit(stream, &op) : WEIR_OK;
 }
 
 weir_status weir_check_access(const void *ptr, size_t size, unsigned access, weir_stream stream)

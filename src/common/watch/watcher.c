@@ -3,10 +3,9 @@
 #include "common/base/env.h"
 #include "common/check/checker.h"
 #include "common/check/heap.h"
-#include "common/runtime/part.h"
+#include "common/runtime/layer.h"
 #include "common/trace/file.h"
 #include "common/trace/timeline.h"
-#include "common/watch/checking.h"
 
 enum { CHECK_OFF, CHECK_ON, CHECK_ABORT };
 
@@ -19,7 +18,7 @@ static pthread_mutex_t lists_lock = PTHREAD_MUTEX_INITIALIZER;
 static wr_list streams = {&streams, &streams}, events = {&events, &events};
 static _Atomic(uint64_t) streams_numbered;
 
-bool wr_checking(void)
+static bool checking(void)
 {
     return check_mode != CHECK_OFF;
 }
@@ -29,14 +28,14 @@ static void *watched_new(size_t size)
 {
     void *watched = calloc(1, size);
 
-    if (wr_checking())
+    if (checking())
         wr_check_allocated(watched != NULL);
     return watched;
 }
 
 static void free_stream(wr_watched_stream *watched)
 {
-    if (wr_checking())
+    if (checking())
         wr_check_stream_ended(watched);
     if (tracing)
         wr_trace_stream_ended(watched);
@@ -45,7 +44,7 @@ static void free_stream(wr_watched_stream *watched)
 
 static void free_event(wr_watched_event *watched)
 {
-    if (wr_checking())
+    if (checking())
         wr_check_event_ended(watched);
     if (tracing)
         wr_trace_event_ended(watched);
@@ -115,7 +114,7 @@ static void stream_began(wr_stream *stream)
     *watched = (wr_watched_stream){.stream = stream, .references = 1};
     if (label.role != WR_ROLE_NULL)
         label.number = atomic_fetch_add(&streams_numbered, 1) + 1;
-    if (wr_checking())
+    if (checking())
         wr_check_stream_began(watched, &label);
     if (tracing)
         wr_trace_stream_began(watched, &label);
@@ -129,7 +128,7 @@ static void stream_named(wr_stream *stream, const char *name)
 {
     wr_subjects watched = wr_subjects_hold(stream, NULL, NULL);
 
-    if (watched.stream != NULL && wr_checking())
+    if (watched.stream != NULL && checking())
         wr_check_stream_named(watched.stream, name);
     if (watched.stream != NULL && tracing)
         wr_trace_stream_named(watched.stream, name);
@@ -170,7 +169,7 @@ static weir_status submit(wr_stream *stream, wr_op *op)
     wr_work work = {stream, op,
                     wr_subjects_hold(stream, op->kind == WR_OP_WAIT_STREAM ? op->other : NULL,
                                      has_event ? op->event : NULL)};
-    weir_status status = wr_checking() ? wr_check_submit(&work, run) : run(&work);
+    weir_status status = checking() ? wr_check_submit(&work, run) : run(&work);
 
     wr_subjects_release(&work.watched);
     return status;
@@ -180,7 +179,7 @@ static void *wait_begin(const wr_wait *wait)
 {
     if (tracing)
         wr_trace_wait_begin();
-    if (!wr_checking())
+    if (!checking())
         return NULL;
 
     wr_subjects watched = wr_subjects_hold(wait->stream, NULL, wait->event);
@@ -200,14 +199,14 @@ static void wait_end(const wr_wait *wait, void *token, bool done)
     wr_subjects_release(&watched);
 }
 
-static void deferred_due(void *deferred_watch)
+static void deferred_due(void *watch)
 {
-    wr_check_wait_end(deferred_watch, true);
+    wr_check_wait_end(watch, true);
 }
 
 static void memory_began(const wr_extent *extent)
 {
-    if (wr_checking())
+    if (checking())
         wr_check_memory_began(extent);
     if (tracing)
         wr_trace_memory(extent);
@@ -215,7 +214,7 @@ static void memory_began(const wr_extent *extent)
 
 static void memory_ended(const wr_extent *extent)
 {
-    if (wr_checking())
+    if (checking())
         wr_check_memory_ended(extent);
     if (tracing)
         wr_trace_memory(extent);
@@ -223,7 +222,7 @@ static void memory_ended(const wr_extent *extent)
 
 static void gap_used(const void *ptr, size_t size)
 {
-    if (wr_checking())
+    if (checking())
         wr_check_gap_used(ptr, size);
 }
 
@@ -239,7 +238,7 @@ static weir_status configure(void)
 
 static weir_status start(void)
 {
-    static const wr_watcher watcher = {
+    static wr_watcher watcher = {
         .submit = submit,
         .wait_begin = wait_begin,
         .wait_end = wait_end,
@@ -253,9 +252,10 @@ static weir_status start(void)
         .gap_used = gap_used,
     };
 
-    if (wr_checking())
+    watcher.checks = checking();
+    if (checking())
         wr_check_start(check_mode == CHECK_ABORT);
-    if (wr_checking() || tracing)
+    if (checking() || tracing)
         wr_watching = &watcher;
     return WEIR_OK;
 }
@@ -280,7 +280,7 @@ static void stop(void)
         event_ended(WR_CONTAINER(node, wr_watched_event, in_all)->event);
     WR_LIST_EACH (node, &streams)
         stream_ended(WR_CONTAINER(node, wr_watched_stream, in_all)->stream);
-    if (wr_checking())
+    if (checking())
         wr_check_stop();
     if (tracing)
         wr_trace_file_flush();
@@ -292,7 +292,7 @@ static void exiting(void)
         wr_trace_exiting();
 }
 
-const wr_part wr_watch_part = {
+const wr_layer wr_watch_layer = {
     .configure = configure,
     .start = start,
     .open_device = open_device,

@@ -67,7 +67,7 @@ static weir_status make_module(const wr_scratch *scratch, wr_bytes *image)
 {
     wr_scratch_path object = wr_scratch_at(scratch, OBJECT);
     wr_scratch_path support = wr_scratch_at(scratch, SUPPORT);
-    wr_command command = {0};
+    wr_command_line command = {0};
     bool observed = false;
 
     WR_TRY(examine_object(scratch, &observed));
@@ -142,7 +142,7 @@ static weir_status write_part(const wr_scratch *scratch, const weir_image *part,
 static weir_status join_parts(const wr_scratch *scratch, const weir_image *images, size_t count,
                               wr_scratch_path *paths)
 {
-    wr_command command = {0};
+    wr_command_line command = {0};
 
     for (size_t i = 0; i < count; i++)
         WR_TRY(write_part(scratch, &images[i], i, &paths[i]));

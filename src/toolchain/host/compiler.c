@@ -17,7 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-void wr_command_add_all(wr_command *command, const char *const *words, size_t count)
+void wr_command_add_all(wr_command_line *command, const char *const *words, size_t count)
 {
     if (count > command->capacity - command->count) {
         size_t capacity = 2 * (command->count + count) + 32;
@@ -67,7 +67,7 @@ static weir_status find_compiler(char path[PATH_MAX])
 }
 
 /* The compiler's own temporary files go in the scratch folder, and so are always removed. */
-static void add_environment(wr_command *environment, const char *tmpdir)
+static void add_environment(wr_command_line *environment, const char *tmpdir)
 {
     static const char *const dropped[] = {
         "TMPDIR=", "DEPENDENCIES_OUTPUT=", "SUNPRO_DEPENDENCIES="};
@@ -118,11 +118,11 @@ static int start(const char **words, const char **environment, const char *log, 
 /* `*ending` is a wait status, and is 0 where the program ignores SIGCHLD or reaps the child itself:
  * the wait then still lasts until the child is gone. */
 static weir_status execute(const wr_scratch *scratch, const char *compiler,
-                           const wr_command *arguments, int *ending)
+                           const wr_command_line *arguments, int *ending)
 {
     wr_scratch_path log = wr_scratch_at(scratch, WR_COMPILER_LOG);
     char tmpdir[sizeof("TMPDIR=") + sizeof(scratch->folder)];
-    wr_command command = {0}, environment = {0};
+    wr_command_line command = {0}, environment = {0};
     int error = ENOMEM;
     pid_t child = 0;
 
@@ -166,8 +166,8 @@ static weir_status explain(const wr_scratch *scratch, const char *compiler, int 
     return WEIR_ERR_COMPILE;
 }
 
-weir_status wr_host_compiler_run(const wr_scratch *scratch, wr_command *command, const char *output,
-                                 const char *failure)
+weir_status wr_host_compiler_run(const wr_scratch *scratch, wr_command_line *command,
+                                 const char *output, const char *failure)
 {
     wr_scratch_path made = wr_scratch_at(scratch, output);
     char compiler[PATH_MAX];
@@ -178,7 +178,7 @@ weir_status wr_host_compiler_run(const wr_scratch *scratch, wr_command *command,
     if (status == WEIR_OK)
         status = execute(scratch, compiler, command, &ending);
     free(command->words);
-    *command = (wr_command){0};
+    *command = (wr_command_line){0};
     /* A compiler that fails removes its output, which tells when the wait cannot. */
     if (status == WEIR_OK && (ending != 0 || access(made.text, F_OK) != 0))
         status = explain(scratch, compiler, ending, failure);
@@ -204,7 +204,7 @@ static bool is_driver(const char *path)
 static weir_status hash_version(const char *compiler, wr_hasher *hasher)
 {
     const char *option = "--version";
-    wr_command command = {.words = &option, .count = 1};
+    wr_command_line command = {.words = &option, .count = 1};
     wr_bytes answer = {0};
     wr_scratch scratch;
     int ending;

@@ -49,7 +49,7 @@ static weir_status write_source(const wr_compile_job *job, const wr_scratch *scr
     return wr_scratch_append(scratch, SOURCE, job->source, strlen(job->source));
 }
 
-static void add_user_options(wr_command *command, const wr_compile_job *job)
+static void add_user_options(wr_command_line *command, const wr_compile_job *job)
 {
     for (size_t i = 0; i < job->option_count; i++)
         if (!wr_option_is_macro(job->options[i]))
@@ -57,7 +57,7 @@ static void add_user_options(wr_command *command, const wr_compile_job *job)
 }
 
 /* These come before the user's, which can override them. */
-static void add_language_options(wr_command *command, const wr_compile_job *job)
+static void add_language_options(wr_command_line *command, const wr_compile_job *job)
 {
     WR_COMMAND_ADD(command, "-std=c++17", "-O2", "-fPIC", "-fno-exceptions", "-fno-rtti",
                    "-fno-threadsafe-statics", "-fno-math-errno", "-fno-stack-protector",
@@ -73,7 +73,7 @@ static weir_status preprocess(const wr_compile_job *job, const wr_scratch *scrat
     wr_scratch_path source = wr_scratch_at(scratch, SOURCE);
     wr_scratch_path prelude = wr_scratch_at(scratch, WR_PRELUDE_FILE);
     wr_scratch_path headers = wr_scratch_at(scratch, WR_PRELUDE_HEADERS);
-    wr_command command = {0};
+    wr_command_line command = {0};
 
     WR_TRY(wr_prelude_write(scratch));
     WR_TRY(write_source(job, scratch));
@@ -141,7 +141,7 @@ static weir_status rewrite(const wr_compile_job *job, const wr_scratch *scratch,
 }
 
 /* Every access is to reach a hook, and the compiler is to invent none. */
-static void add_observing_options(wr_command *command, dialect compiler)
+static void add_observing_options(wr_command_line *command, dialect compiler)
 {
     WR_COMMAND_ADD(command, "-fsanitize=thread", "-fno-builtin-memcpy", "-fno-builtin-memmove",
                    "-fno-builtin-memset", "-fno-delete-null-pointer-checks");
@@ -160,7 +160,7 @@ static weir_status compile(const wr_compile_job *job, const wr_scratch *scratch,
                            const char *object)
 {
     wr_scratch_path source = wr_scratch_at(scratch, REWRITTEN);
-    wr_command command = {0};
+    wr_command_line command = {0};
 
     add_language_options(&command, job);
     /* GPU compilers accept the type punning, narrowing and `register` that kernels are full of. */

@@ -1,11 +1,11 @@
-#include "common/runtime/part.h"
+#include "common/runtime/layer.h"
 
 #include "common/base/env.h"
 #include "common/base/error.h"
 #include "common/copy/builtin.h"
 #include "common/copy/copier.h"
 #include "common/copy/cpu.h"
-#include "common/copy/lane.h"
+#include "common/copy/detour.h"
 
 #include <stdlib.h>
 
@@ -40,14 +40,14 @@ static weir_status open_device(wr_device *device)
 
 static void close_device(wr_device *device)
 {
-    wr_lanes_close(device);
+    wr_detours_close(device);
     wr_builtin_unload(device);
     pthread_mutex_destroy(&device->copier->helpers_lock);
     free(device->copier);
     device->copier = NULL;
 }
 
-const wr_part wr_copy_part = {
+const wr_layer wr_copy_layer = {
     .configure = configure,
     .open_device = open_device,
     .close_device = close_device,

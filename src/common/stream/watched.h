@@ -1,9 +1,9 @@
 /* What the watcher keeps for a stream and for an event, behind their `watch` members. */
-#ifndef WR_WATCHED_H
-#define WR_WATCHED_H
+#ifndef WR_STREAM_WATCHED_H
+#define WR_STREAM_WATCHED_H
 
 #include "common/base/text_buffer.h"
-#include "common/watch.h"
+#include "common/stream/watcher.h"
 
 typedef struct wr_watched_stream {
     struct wr_sequence *sequence; /* the checker's */

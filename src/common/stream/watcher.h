@@ -1,8 +1,8 @@
 /* The points at which the race checker and the trace see the program. Each costs one branch when
  * both are off. They are called on the program's thread with none of weir's locks held, and
  * `wr_self` names the public call and its site. */
-#ifndef WR_WATCH_H
-#define WR_WATCH_H
+#ifndef WR_STREAM_WATCHER_H
+#define WR_STREAM_WATCHER_H
 
 #include "common/stream/op.h"
 
@@ -15,6 +15,8 @@ typedef struct wr_wait {
 } wr_wait;
 
 typedef struct wr_watcher {
+    bool checks; /* so every launch on a backend that `observes` is given an observer */
+
     /* Calls op->run, unless it refuses the work. */
     weir_status (*submit)(wr_stream *stream, wr_op *op);
 
@@ -23,7 +25,7 @@ typedef struct wr_watcher {
     void *(*wait_begin)(const wr_wait *wait);
     void (*wait_end)(const wr_wait *wait, void *token, bool done);
     /* Just before a deferred function runs: the host now knows that its work is done. */
-    void (*deferred_due)(void *deferred_watch);
+    void (*deferred_due)(void *watch);
 
     /* Streams that existed before the watcher was set do not occur. A stream's work is done when
      * it ends, though the program may not know that. */
@@ -34,13 +36,13 @@ typedef struct wr_watcher {
 
     /* Memory that comes and goes outside a stream; the rest are WR_OP_ALLOC and WR_OP_FREE.
      * weir_free has waited for the memory's own device by then, and has not yet released it. */
-    void (*memory_began)(const wr_extent *extent);
-    void (*memory_ended)(const wr_extent *extent);
+    void (*memory_began)(const struct wr_extent *extent);
+    void (*memory_ended)(const struct wr_extent *extent);
     /* A call was refused because `ptr` is in a pool but not allocated. */
     void (*gap_used)(const void *ptr, size_t size);
 } wr_watcher;
 
-/* Set by wr_watch_part's `start` and cleared by its `stop`; every entry is filled. */
+/* Set by wr_watch_layer's `start` and cleared by its `stop`; every entry is filled. */
 extern const wr_watcher *wr_watching;
 
 static inline void *wr_watch_wait_begin(const wr_wait *wait)

@@ -1,4 +1,4 @@
-#include "common/copy/lane.h"
+#include "common/copy/detour.h"
 
 #include "common/base/error.h"
 #include "common/copy/copier.h"
@@ -11,51 +11,6 @@ typedef struct wr_helper {
     const wr_stream *last_user;
     struct wr_helper *next;
 } wr_helper;
-
-weir_status wr_lane_record(const wr_lane *lane, wr_mark *mark)
-{
-    return wr_active->event_record(lane->device->index, mark->native, lane->native);
-}
-
-weir_status wr_lane_wait(const wr_lane *lane, const wr_mark *mark)
-{
-    return wr_active->stream_wait(lane->device->index, lane->native, mark->native);
-}
-
-weir_status wr_mark_await(const wr_mark *mark)
-{
-    return wr_active->event_sync(mark->device->index, mark->native, false);
-}
-
-/* Makes `follower`, or the host if that is NULL, wait for the work that is now in `leader`. */
-static weir_status follow(const wr_lane *follower, const wr_lane *leader)
-{
-    wr_mark *mark = NULL;
-
-    WR_TRY(wr_mark_take(leader->device, 0, &mark));
-    weir_status status = wr_lane_record(leader, mark);
-    if (status == WEIR_OK)
-        status = follower ? wr_lane_wait(follower, mark) : wr_mark_await(mark);
-    wr_mark_release(mark);
-    return status;
-}
-
-weir_status wr_has_turn(wr_stream *stream, bool *idle)
-{
-    int device = stream->device->index;
-
-    WR_TRY(wr_active->stream_query(device, stream->native, idle));
-    if (*idle && stream->order == WR_ORDER_BLOCKING && wr_active->orders_null_stream)
-        return wr_active->stream_query(device, NULL, idle);
-    return WEIR_OK;
-}
-
-weir_status wr_await_turn(wr_stream *stream)
-{
-    wr_lane lane = wr_lane_of(stream);
-
-    return stream->order == WR_ORDER_NONBLOCKING ? wr_stream_drain(stream) : follow(NULL, &lane);
-}
 
 static bool is_idle(const wr_device *device, const wr_helper *helper)
 {
@@ -108,52 +63,55 @@ static weir_status take_helper(wr_device *device, const wr_stream *stream, wr_he
     return WEIR_OK;
 }
 
-static void give_helper(const wr_lane *lane)
+static void give_helper(const wr_detour *detour)
 {
-    wr_device_copier *copier = lane->device->copier;
+    wr_device_copier *copier = detour->target.device->copier;
 
     pthread_mutex_lock(&copier->helpers_lock);
-    lane->helper->next = copier->helpers;
-    copier->helpers = lane->helper;
+    detour->helper->next = copier->helpers;
+    copier->helpers = detour->helper;
     pthread_mutex_unlock(&copier->helpers_lock);
 }
 
-weir_status wr_lane_fork(wr_stream *stream, int device, wr_lane *lane)
+weir_status wr_detour_begin(wr_stream *stream, int device, wr_detour *detour)
 {
-    wr_lane home = wr_lane_of(stream);
-
-    *lane = home;
+    *detour = (wr_detour){wr_target_of(stream), NULL};
     if (device == stream->device->index)
         return WEIR_OK;
-    WR_TRY(wr_device_open(device, &lane->device));
-    WR_TRY(take_helper(lane->device, stream, &lane->helper));
-    lane->native = lane->helper->native;
+    WR_TRY(wr_device_open(device, &detour->target.device));
+    WR_TRY(take_helper(detour->target.device, stream, &detour->helper));
+    detour->target.native = detour->helper->native;
 
-    weir_status status = follow(lane, &home);
+    weir_status status = wr_enqueue_follow(detour->target, stream);
     if (status != WEIR_OK)
-        give_helper(lane);
+        give_helper(detour);
     return status;
 }
 
-weir_status wr_lane_join(wr_stream *stream, const wr_lane *lane, weir_status status)
+weir_status wr_detour_end(wr_stream *stream, const wr_detour *detour, weir_status status)
 {
-    wr_lane home = wr_lane_of(stream);
+    wr_native_event *done = NULL;
 
-    if (!lane->helper)
+    if (!detour->helper)
         return status;
     if (status == WEIR_OK)
-        status = follow(&home, lane);
+        status = wr_native_event_take(detour->target.device, 0, &done);
+    if (status == WEIR_OK)
+        status = wr_enqueue_record(detour->target, done);
+    if (status == WEIR_OK)
+        status = wr_enqueue_wait(wr_target_of(stream), done);
+    wr_native_event_release(done);
     if (status != WEIR_OK) {
-        /* The stream does not cover the lane's work, which may be using staging memory. */
+        /* The stream does not cover the target's work, which may be using staging memory. */
         wr_error_mute();
-        (void)wr_active->stream_sync(lane->device->index, lane->native);
+        (void)wr_active->stream_sync(detour->target.device->index, detour->target.native);
         wr_error_unmute();
     }
-    give_helper(lane);
+    give_helper(detour);
     return status;
 }
 
-void wr_lanes_close(wr_device *device)
+void wr_detours_close(wr_device *device)
 {
     wr_error_mute();
     while (device->copier->helpers) {
