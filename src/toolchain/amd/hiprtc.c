@@ -47,6 +47,7 @@ typedef struct comgr {
 /* Constant once `identity` is set. */
 static struct {
     char *identity;
+    const char *path;
     wr_rtc rtc;
     wr_rtc_output code, bitcode;
     linker linker;
@@ -67,26 +68,26 @@ static bool bind_quietly(void *library, const wr_symbol *symbols, size_t count, 
 }
 
 /* The copy beside hipRTC comes first: whichever is opened here is the one that hipRTC then gets. */
-static void *open_comgr(const char *hiprtc_path)
+static void *open_beside(const char *soname)
 {
-    const char *soname = HIP_VERSION >= 60400000 ? "libamd_comgr.so.3" : "libamd_comgr.so.2";
     char real[PATH_MAX], beside[PATH_MAX + 32];
     void *library = dlopen(soname, RTLD_LAZY | RTLD_NOLOAD);
 
-    if (library == NULL && realpath(hiprtc_path, real) != NULL) {
+    if (library == NULL && realpath(hiprtc.path, real) != NULL) {
         snprintf(beside, sizeof(beside), "%.*s/%s", (int)(strrchr(real, '/') - real), real, soname);
         library = dlopen(beside, RTLD_LAZY | RTLD_LOCAL);
     }
     return library != NULL ? library : dlopen(soname, RTLD_LAZY | RTLD_LOCAL);
 }
 
-static void use_comgr(const char *hiprtc_path, FILE *identity)
+static void use_comgr(FILE *identity)
 {
     static const wr_symbol symbols[] = {
         WR_SYMBOL(comgr, amd_comgr_create_action_info, false)
             WR_SYMBOL(comgr, amd_comgr_action_info_set_isa_name, false)
                 WR_SYMBOL(comgr, amd_comgr_destroy_action_info, false)};
-    void *library = open_comgr(hiprtc_path);
+    void *library =
+        open_beside(HIP_VERSION >= 60400000 ? "libamd_comgr.so.3" : "libamd_comgr.so.2");
     Dl_info llvm;
 
     if (library == NULL)
@@ -115,17 +116,18 @@ static weir_status open_library(void)
         wr_error_prefix("compiling needs hipRTC, a part of ROCm");
         return WEIR_ERR_UNSUPPORTED;
     }
+    hiprtc.path = wr_library_path(library);
     hiprtc.rtc.title = "hipRTC";
     WR_TRY(wr_rtc_bind(library, "hiprtc", &hiprtc.rtc));
     if (!wr_rtc_bind_output(library, "hiprtc", "Code", &hiprtc.code))
-        return wr_fail(WEIR_ERR_UNSUPPORTED, "%s gives no code", wr_library_path(library));
+        return wr_fail(WEIR_ERR_UNSUPPORTED, "%s gives no code", hiprtc.path);
     hiprtc.can_link = wr_rtc_bind_output(library, "hiprtc", "Bitcode", &hiprtc.bitcode) &&
                       bind_quietly(library, link_symbols, WR_COUNT(link_symbols), &hiprtc.linker);
 
     /* hiprtcVersion gives 9.0 in every release, so the files stand for the version. */
     WR_TRY(wr_memfile_open(&identity));
-    wr_file_describe(identity.out, wr_library_path(library));
-    use_comgr(wr_library_path(library), identity.out);
+    wr_file_describe(identity.out, hiprtc.path);
+    use_comgr(identity.out);
     wr_rtc_describe_prelude(identity.out, (const char *)prelude);
     WR_TRY(wr_memfile_close(&identity));
     hiprtc.identity = identity.data;
@@ -228,6 +230,10 @@ weir_status wr_hip_compile(const wr_compile_job *job, wr_bytes *image)
 
 static weir_status fail_link(int result, const char *function)
 {
+    if (open_beside("libamdhip64.so") == NULL)
+        return wr_fail_native(WEIR_ERR_UNSUPPORTED, result,
+                              "hipRTC's linker needs libamdhip64.so under that very name; install "
+                              "ROCm's development package, such as libamdhip64-dev");
     return wr_fail_native(
         WEIR_ERR_COMPILE, result,
         "%s failed with %s; AMD_COMGR_REDIRECT_LOGS=stderr shows the linker's log", function,

@@ -2,6 +2,7 @@
  * They are in the runtime's library, where ROCm 5 has hipRTC. Its header is not C there. */
 #include "tests/doubles/core/sim.h"
 
+#include <dlfcn.h>
 #include <string.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
@@ -92,9 +93,10 @@ int hiprtcLinkAddData(sim_program *link, int type, void *image, size_t size, con
     return SIM_OK;
 }
 
+/* It asks the runtime for the architecture, by a name that only development packages have. */
 int hiprtcLinkComplete(sim_program *link, void **code, size_t *size)
 {
-    if (!sim_program_build(link))
+    if (!dlopen("libamdhip64.so", RTLD_LAZY) || !sim_program_build(link))
         return RTC_LINKING;
     *code = link->image;
     return SIM_ANSWER(size, link->image_size);
