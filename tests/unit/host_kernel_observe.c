@@ -86,7 +86,7 @@ TEST(host_observe, footprints_agree_with_a_plain_map, NEEDS_NOTHING)
             unsigned kind = (unsigned)rand_r(&state) % WR_ABI_ACCESS_KINDS;
             wr_footprint *part = &parts[i % 2];
             wr_region *region = wr_footprint_find(part, (uintptr_t)arena + at, size);
-            wr_abi_marks marks;
+            wr_marks marks;
 
             if (region == NULL)
                 region = wr_footprint_add(part, (uintptr_t)arena + begin, (uintptr_t)arena + end);

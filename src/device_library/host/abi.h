@@ -1,13 +1,11 @@
 /* What libweir and a compiled module know of each other. Both sides are built from this text, the
- * module's as C++ with no system header. Any change needs a new WR_HOST_IMAGE_VERSION. */
+ * module's as C++ with no system header.
+ *
+ * Stored images outlive releases, so nothing here changes its meaning: constants and the members of
+ * structures are only added, at the end. A module tells how large each structure was when it was
+ * built, and libweir takes zero for the members that it lacks. */
 #ifndef WR_DEVICE_LIBRARY_HOST_ABI_H
 #define WR_DEVICE_LIBRARY_HOST_ABI_H
-
-#if defined(__x86_64__) && defined(__LP64__)
-#define WR_ABI_THREAD_POINTER(result) __asm__("mov %%fs:0, %0" : "=r"(result))
-#elif defined(__aarch64__)
-#define WR_ABI_THREAD_POINTER(result) __asm__("mrs %0, tpidr_el0" : "=r"(result))
-#endif
 
 typedef struct wr_abi_parameter {
     unsigned size, alignment;
@@ -16,6 +14,8 @@ typedef struct wr_abi_parameter {
 typedef struct wr_abi_kernel {
     void (*address)(void);
     void (*invoke)(void *const *args); /* runs one thread */
+    /* One more follows them, whose size is that of this structure, or 0 if it ends with
+     * `launch_bound`. Each kernel tells its own, since a module may link objects of any release. */
     const wr_abi_parameter *parameters;
     unsigned parameter_count;
     unsigned launch_bound; /* 0 if there is none */
@@ -44,29 +44,6 @@ enum {
 
 enum { WR_ABI_READ, WR_ABI_WRITE, WR_ABI_ATOMIC_READ, WR_ABI_UPDATE, WR_ABI_ACCESS_KINDS };
 
-/* A chunk is as many bytes as one page of bits covers. */
-enum { WR_ABI_CHUNK_SHIFT = 15, WR_ABI_SITES = 256 };
-
-/* Where accesses are recorded. Both are offset so that an address finds its own: the bit for its
- * byte at `bits + (address >> 3)`, and its chunk's flag at `used + (address >>
- * WR_ABI_CHUNK_SHIFT)`. */
-typedef struct wr_abi_marks {
-    __UINTPTR_TYPE__ bits, used;
-} wr_abi_marks;
-
-/* The memory that one instruction touched last, which is nearly always what it touches next. */
-typedef struct wr_abi_site {
-    __UINTPTR_TYPE__ begin, end;
-    __UINTPTR_TYPE__ run, run_end; /* bytes within it that are touched, but not yet marked */
-    wr_abi_marks marks;            /* zero for memory that is not reported */
-    __UINTPTR_TYPE__ padding[2];
-} wr_abi_site;
-
-/* Finds the site of the code at an address, in a table for all kinds. Calls to hooks are at least 8
- * bytes apart. */
-#define WR_ABI_SITE(kind, code)                                                                    \
-    ((kind)*WR_ABI_SITES + ((__UINTPTR_TYPE__)(code) >> 3) % WR_ABI_SITES)
-
 typedef struct wr_abi_services {
     unsigned (*barrier)(int vote); /* returns how many threads voted */
     unsigned long long (*warp)(unsigned operation, unsigned mask, unsigned long long value,
@@ -81,15 +58,15 @@ typedef struct wr_abi_services {
     /* Called before an access, from the code at `site`. Does not return if it is refused. */
     void (*touch)(const volatile void *address, __SIZE_TYPE__ size, unsigned kind,
                   const void *site);
-    /* How far from the thread pointer each thread's pointer to its table of sites is, or 0. With it
-     * a module records the usual access by itself. That pointer is NULL outside a launch. */
-    __PTRDIFF_TYPE__ sites_offset;
+    __PTRDIFF_TYPE__ zero;
 } wr_abi_services;
 
+/* The size of the symbol __weir_module is that of this structure. */
 typedef struct wr_abi_module {
     const wr_abi_kernel *const *kernels, *const *kernels_end; /* with NULL entries among them */
     wr_abi_services *services;                                /* for libweir to fill */
     void (*locate)(wr_abi_place *place);
+    __SIZE_TYPE__ services_size; /* 0 if they end with `zero` */
 } wr_abi_module;
 
 #endif

@@ -146,7 +146,7 @@ struct describe<void(P...), Kernel, Bound> {
 };
 template <class... P, void (*Kernel)(P...), unsigned Bound>
 const wr_abi_parameter describe<void(P...), Kernel, Bound>::parameters[sizeof...(P) + 1] = {
-    {sizeof(P), alignof(P)}...};
+    {sizeof(P), alignof(P)}..., {sizeof(entry), 0}};
 template <class... P, void (*Kernel)(P...), unsigned Bound>
 const typename describe<void(P...), Kernel, Bound>::entry
     describe<void(P...), Kernel, Bound>::value = {Kernel, invoke, parameters, sizeof...(P), Bound};

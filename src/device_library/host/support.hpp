@@ -29,8 +29,8 @@ static void locate(wr_abi_place *place)
 __attribute__((used, section("weir_kernels"))) static const void *__weir_no_kernel;
 extern const wr_abi_kernel *const __start_weir_kernels[], *const __stop_weir_kernels[];
 
-extern __attribute__((visibility("default")))
-const wr_abi_module __weir_module = {__start_weir_kernels, __stop_weir_kernels, &services, locate};
+extern __attribute__((visibility("default"))) const wr_abi_module __weir_module = {
+    __start_weir_kernels, __stop_weir_kernels, &services, locate, sizeof(services)};
 
 unsigned __weir_barrier(int vote)
 {
@@ -112,69 +112,22 @@ __WEIR_STANDS_FOR(__cxa_pure_virtual, __wrap_abort);
 #define __WEIR_TOUCH(address, size, kind)                                                          \
     (services.touch ? services.touch(address, size, kind, __builtin_return_address(0)) : (void)0)
 
-/* Nearly all the cost of observing is here: a word that continues a run, or an aligned one in
- * the memory that was expected. False leaves the access to libweir. */
-__attribute__((always_inline)) static inline bool record(void *ptr, size_t size, unsigned kind,
-                                                         void *code)
-{
-#ifdef WR_ABI_THREAD_POINTER
-    size_t address = (size_t)ptr;
-    char *thread;
-
-    WR_ABI_THREAD_POINTER(thread);
-    if (__builtin_expect(services.sites_offset == 0, 0))
-        return false;
-    wr_abi_site *site = *(wr_abi_site **)(thread + services.sites_offset);
-    if (__builtin_expect(site == nullptr, 0))
-        return false;
-    site += WR_ABI_SITE(kind, code);
-    size_t last = address + (size - 1);
-    if (__builtin_expect(address == site->run_end && last < site->end, 1)) {
-        site->run_end = last + 1;
-        return true;
-    }
-    if (__builtin_expect(address % size != 0 || address < site->begin || last >= site->end, 0))
-        return false;
-    if (site->marks.bits == 0)
-        return true;
-    if (site->run != site->run_end)
-        return address >= site->run && last < site->run_end;
-    *(unsigned char *)(site->marks.bits + (address >> 3)) |= ((1U << size) - 1) << (address & 7);
-    *(unsigned char *)(site->marks.used + (address >> WR_ABI_CHUNK_SHIFT)) = 1;
-    site->run = site->run_end = last + 1;
-    return true;
-#else
-    return false;
-#endif
-}
-
-#define __WEIR_WORD_HOOK(verb, kind, size)                                                         \
-    void hook_##verb##size(void *address)                                                          \
-    {                                                                                              \
-        if (!record(address, size, kind, __builtin_return_address(0)))                             \
-            __WEIR_TOUCH(address, size, kind);                                                     \
-    }
-#define __WEIR_HOOKS(verb, kind)                                                                   \
-    __WEIR_WORD_HOOK(verb, kind, 1)                                                                \
-    __WEIR_WORD_HOOK(verb, kind, 2)                                                                \
-    __WEIR_WORD_HOOK(verb, kind, 4)                                                                \
-    __WEIR_WORD_HOOK(verb, kind, 8)                                                                \
-    void hook_##verb##16(void *address)                                                            \
-    {                                                                                              \
-        __WEIR_TOUCH(address, 16, kind);                                                           \
-    }                                                                                              \
-    void __tsan_##verb##_range(void *address, size_t size)                                         \
+#define __WEIR_HOOK(name, size, kind)                                                              \
+    void __tsan_##name##size(void *address)                                                        \
     {                                                                                              \
         __WEIR_TOUCH(address, size, kind);                                                         \
     }                                                                                              \
-    __WEIR_NAME_HOOK(verb##1)                                                                      \
-    __WEIR_NAME_HOOK(verb##2)                                                                      \
-    __WEIR_NAME_HOOK(verb##4)                                                                      \
-    __WEIR_NAME_HOOK(verb##8)                                                                      \
-    __WEIR_NAME_HOOK(verb##16)
-#define __WEIR_NAME_HOOK(name)                                                                     \
-    void __tsan_##name(void *) __attribute__((alias("hook_" #name)));                              \
-    void __tsan_unaligned_##name(void *) __attribute__((alias("hook_" #name)));
+    void __tsan_unaligned_##name##size(void *) __attribute__((alias("__tsan_" #name #size)));
+#define __WEIR_HOOKS(name, kind)                                                                   \
+    __WEIR_HOOK(name, 1, kind)                                                                     \
+    __WEIR_HOOK(name, 2, kind)                                                                     \
+    __WEIR_HOOK(name, 4, kind)                                                                     \
+    __WEIR_HOOK(name, 8, kind)                                                                     \
+    __WEIR_HOOK(name, 16, kind)                                                                    \
+    void __tsan_##name##_range(void *address, size_t size)                                         \
+    {                                                                                              \
+        __WEIR_TOUCH(address, size, kind);                                                         \
+    }
 
 __WEIR_HOOKS(read, WR_ABI_READ)
 __WEIR_HOOKS(write, WR_ABI_WRITE)

@@ -6,7 +6,8 @@
 #include <sys/mman.h>
 
 enum {
-    WORD_SHIFT = 6, /* a word of bits covers 64 bytes */
+    CHUNK_SHIFT = 15, /* a chunk is as many bytes as one page of bits covers */
+    WORD_SHIFT = 6,   /* a word of bits covers 64 bytes */
     /* From this size a map comes from the system, whose pages are zeroed only when touched. */
     MAPPED_BYTES = 64 * 1024,
     BATCH = 128
@@ -21,10 +22,10 @@ typedef struct layout {
 static layout layout_of(const wr_region *region)
 {
     layout l = {.first_word = region->begin >> WORD_SHIFT,
-                .first_chunk = region->begin >> WR_ABI_CHUNK_SHIFT};
+                .first_chunk = region->begin >> CHUNK_SHIFT};
 
     l.words = ((region->end - 1) >> WORD_SHIFT) - l.first_word + 1;
-    l.chunks = ((region->end - 1) >> WR_ABI_CHUNK_SHIFT) - l.first_chunk + 1;
+    l.chunks = ((region->end - 1) >> CHUNK_SHIFT) - l.first_chunk + 1;
     l.bytes = l.words * sizeof(uint64_t) + l.chunks;
     return l;
 }
@@ -39,7 +40,7 @@ static bool next_chunk(const layout *l, const unsigned char *map, size_t *chunk,
     if (found == NULL)
         return false;
     *chunk = (size_t)(found - flags);
-    uintptr_t words = (uintptr_t)1 << (WR_ABI_CHUNK_SHIFT - WORD_SHIFT);
+    uintptr_t words = (uintptr_t)1 << (CHUNK_SHIFT - WORD_SHIFT);
     uintptr_t word = (l->first_chunk + *chunk) * words;
     *first = wr_max(word, l->first_word) - l->first_word;
     *end = wr_min(word + words - l->first_word, l->words);
@@ -65,7 +66,7 @@ static size_t rank(const wr_footprint *footprint, uintptr_t address)
     while (low < high) {
         size_t middle = low + (high - low) / 2;
 
-        if (footprint->regions[middle].begin <= address)
+        if (footprint->items[middle].begin <= address)
             low = middle + 1;
         else
             high = middle;
@@ -76,24 +77,17 @@ static size_t rank(const wr_footprint *footprint, uintptr_t address)
 wr_region *wr_footprint_find(const wr_footprint *footprint, uintptr_t address, size_t size)
 {
     size_t at = rank(footprint, address);
-    wr_region *region = at != 0 ? &footprint->regions[at - 1] : NULL;
+    wr_region *region = at != 0 ? &footprint->items[at - 1] : NULL;
 
     return region != NULL && address < region->end && size <= region->end - address ? region : NULL;
 }
 
 wr_region *wr_footprint_add(wr_footprint *footprint, uintptr_t begin, uintptr_t end)
 {
-    if (footprint->count == footprint->capacity) {
-        size_t capacity = 2 * footprint->capacity + 8;
-        wr_region *grown = realloc(footprint->regions, capacity * sizeof(*grown));
-
-        if (grown == NULL)
-            return NULL;
-        footprint->regions = grown;
-        footprint->capacity = capacity;
-    }
+    if (!WR_ARRAY_RESERVE(footprint, 1))
+        return NULL;
     size_t at = rank(footprint, begin);
-    wr_region *region = &footprint->regions[at];
+    wr_region *region = &footprint->items[at];
     memmove(region + 1, region, (footprint->count++ - at) * sizeof(*region));
     *region = (wr_region){.begin = begin, .end = end};
     return region;
@@ -108,7 +102,7 @@ static unsigned char *new_map(size_t bytes)
     return map != MAP_FAILED ? map : NULL;
 }
 
-bool wr_region_marks(wr_region *region, unsigned kind, wr_abi_marks *marks)
+bool wr_region_marks(wr_region *region, unsigned kind, wr_marks *marks)
 {
     layout l = layout_of(region);
 
@@ -120,7 +114,7 @@ bool wr_region_marks(wr_region *region, unsigned kind, wr_abi_marks *marks)
     return true;
 }
 
-void wr_marks_set(wr_abi_marks marks, uintptr_t address, size_t size)
+void wr_marks_set(wr_marks marks, uintptr_t address, size_t size)
 {
     uintptr_t last = address + size - 1;
     unsigned char *byte = (unsigned char *)(marks.bits + (address >> 3));
@@ -134,15 +128,14 @@ void wr_marks_set(wr_abi_marks marks, uintptr_t address, size_t size)
         memset(byte + 1, 0xff, (size_t)(last_byte - byte - 1));
         *last_byte |= (unsigned char)tail;
     }
-    for (uintptr_t chunk = address >> WR_ABI_CHUNK_SHIFT; chunk <= last >> WR_ABI_CHUNK_SHIFT;
-         chunk++)
+    for (uintptr_t chunk = address >> CHUNK_SHIFT; chunk <= last >> CHUNK_SHIFT; chunk++)
         *(unsigned char *)(marks.used + chunk) = 1;
 }
 
 void wr_footprint_clear(wr_footprint *footprint)
 {
     for (size_t i = 0; i < footprint->count; i++) {
-        wr_region *region = &footprint->regions[i];
+        wr_region *region = &footprint->items[i];
         size_t bytes = layout_of(region).bytes;
 
         for (unsigned kind = 0; kind < WR_ABI_ACCESS_KINDS; kind++) {
@@ -152,7 +145,7 @@ void wr_footprint_clear(wr_footprint *footprint)
                 (void)munmap(region->maps[kind], bytes);
         }
     }
-    free(footprint->regions);
+    free(footprint->items);
     *footprint = (wr_footprint){0};
 }
 
@@ -196,7 +189,7 @@ bool wr_footprint_merge(wr_footprint *into, wr_footprint *from)
     bool complete = true;
 
     for (size_t i = 0; i < from->count && complete; i++)
-        complete = merge_region(into, &from->regions[i]);
+        complete = merge_region(into, &from->items[i]);
     wr_footprint_clear(from);
     return complete;
 }
@@ -269,7 +262,7 @@ void wr_footprint_report(const wr_footprint *footprint, wr_observer *observer)
     reporter r = {.observer = observer};
 
     for (size_t i = 0; i < footprint->count; i++) {
-        const wr_region *region = &footprint->regions[i];
+        const wr_region *region = &footprint->items[i];
         layout l = layout_of(region);
 
         for (unsigned kind = 0; kind < WR_ABI_ACCESS_KINDS; kind++) {

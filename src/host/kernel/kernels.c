@@ -69,7 +69,7 @@ static weir_status find_global(int device, void *module, const char *name, void 
 
 static unsigned max_block_threads(const wr_host_function *function)
 {
-    unsigned bound = function->kernel->launch_bound;
+    unsigned bound = function->kernel.launch_bound;
 
     return bound != 0 && bound < WR_HOST_MAX_BLOCK_THREADS ? bound : WR_HOST_MAX_BLOCK_THREADS;
 }
@@ -96,7 +96,7 @@ static weir_status function_attr(int device, void *handle, weir_kernel_attr attr
 static weir_status parameters(int device, void *handle, weir_image image, const char *symbol,
                               wr_parameters *list)
 {
-    const wr_abi_kernel *kernel = ((wr_host_function *)handle)->kernel;
+    const wr_abi_kernel *kernel = &((wr_host_function *)handle)->kernel;
     size_t offset = 0;
 
     (void)device, (void)image, (void)symbol;

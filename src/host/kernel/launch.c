@@ -59,7 +59,7 @@ static const char *run_task(void *payload, bool skip)
 static weir_status measure_arguments(const wr_host_function *function, void *const *args,
                                      size_t *bytes)
 {
-    const wr_abi_kernel *kernel = function->kernel;
+    const wr_abi_kernel *kernel = &function->kernel;
 
     *bytes = kernel->parameter_count * sizeof(void *);
     for (unsigned i = 0; i < kernel->parameter_count; i++) {
@@ -76,7 +76,7 @@ static weir_status measure_arguments(const wr_host_function *function, void *con
 
 static void copy_arguments(wr_grid *grid, void *const *args)
 {
-    const wr_abi_kernel *kernel = grid->function->kernel;
+    const wr_abi_kernel *kernel = &grid->function->kernel;
     char *at = (char *)&grid->args[kernel->parameter_count];
 
     for (unsigned i = 0; i < kernel->parameter_count; i++) {

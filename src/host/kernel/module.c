@@ -93,6 +93,22 @@ static size_t local_size(const wr_elf *code)
     return 0;
 }
 
+/* Copies one of abi.h's structures from a module that was built with `known` bytes of it. */
+static void adopt(void *whole, size_t size, const void *stored, size_t known)
+{
+    memcpy(memset(whole, 0, size), stored, wr_min(size, known));
+}
+
+static void add_function(wr_host_module *module, const wr_abi_kernel *kernel)
+{
+    wr_host_function *function = &module->functions[module->function_count++];
+
+    function->module = module;
+    adopt(&function->kernel, sizeof(*kernel), kernel,
+          wr_max(kernel->parameters[kernel->parameter_count].size,
+                 offsetof(wr_abi_kernel, launch_bound) + sizeof(kernel->launch_bound)));
+}
+
 weir_status wr_host_module_load(const void *data, size_t size, const wr_abi_services *services,
                                 wr_host_module **module)
 {
@@ -124,14 +140,15 @@ weir_status wr_host_module_load(const void *data, size_t size, const wr_abi_serv
     made->image = image;
     made->library = library;
     made->base = (uintptr_t)abi - entry.value;
-    made->abi = abi;
+    adopt(&made->abi, sizeof(*abi), abi, entry.size);
     made->local_size = local_size(&image.code);
     made->local_offset = thread_index.value;
     for (size_t i = 0; i < entries; i++)
         if (abi->kernels[i] != NULL)
-            made->functions[made->function_count++] =
-                (wr_host_function){.module = made, .kernel = abi->kernels[i]};
-    *abi->services = *services;
+            add_function(made, abi->kernels[i]);
+    memcpy(abi->services, services,
+           wr_min(wr_max(made->abi.services_size, offsetof(wr_abi_services, zero)),
+                  sizeof(*services)));
     *module = made;
     return WEIR_OK;
 }
@@ -146,7 +163,7 @@ void wr_host_module_unload(wr_host_module *module)
 static wr_host_function *function_at(wr_host_module *module, const wr_elf_symbol *symbol)
 {
     for (size_t i = 0; symbol->type == STT_FUNC && i < module->function_count; i++)
-        if ((uintptr_t)module->functions[i].kernel->address == module->base + symbol->value)
+        if ((uintptr_t)module->functions[i].kernel.address == module->base + symbol->value)
             return &module->functions[i];
     return NULL;
 }

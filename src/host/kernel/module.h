@@ -9,7 +9,7 @@
 
 typedef struct wr_host_function {
     const struct wr_host_module *module;
-    const wr_abi_kernel *kernel;
+    wr_abi_kernel kernel;
     /* Both are set when the kernel is first looked up. */
     _Atomic(const char *) name;
     atomic_size_t shared_bytes;
@@ -19,7 +19,7 @@ typedef struct wr_host_module {
     wr_host_image image;
     void *library;
     uintptr_t base; /* added to the addresses in the image */
-    const wr_abi_module *abi;
+    wr_abi_module abi;
     /* Shared memory is thread-local storage. This is its size, and where threadIdx is in it. */
     size_t local_size, local_offset;
     size_t function_count;

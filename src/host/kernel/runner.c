@@ -59,7 +59,7 @@ static bool take_block(wr_runner *runner)
 /* Returns early, when the thread does, if one has waited. */
 WR_UNSANITIZED static void run_plain_block(wr_runner *runner)
 {
-    void (*invoke)(void *const *) = runner->grid->function->kernel->invoke;
+    void (*invoke)(void *const *) = runner->grid->function->kernel.invoke;
     void *const *args = runner->grid->args;
     weir_dim3 size = runner->grid->block;
     unsigned *index = runner->place.thread;
@@ -83,7 +83,7 @@ WR_UNSANITIZED static void body(wr_fibers *fibers)
     wr_runner *runner = WR_CONTAINER(fibers, wr_runner, fibers);
 
     if (runner->scheduled)
-        runner->grid->function->kernel->invoke(runner->grid->args);
+        runner->grid->function->kernel.invoke(runner->grid->args);
     while (!runner->scheduled && take_block(runner))
         run_plain_block(runner);
     runner->exited = true;
@@ -189,6 +189,8 @@ static wr_runner *make_runner(void)
     }
     runner->fibers.choose = choose;
     runner->fibers.body = body;
+    runner->probe.stack = (uintptr_t)runner->fibers.bottom;
+    runner->probe.stack_end = (uintptr_t)runner->fibers.top;
     return runner;
 }
 
@@ -263,17 +265,18 @@ void wr_runner_work(wr_grid *grid, bool must)
     runner->grid = grid;
     runner->next_block = runner->batch_end = 0;
     runner->scheduled = runner->exited = false;
-    grid->function->module->abi->locate(&runner->place);
+    grid->function->module->abi.locate(&runner->place);
     set_three(runner->place.block_size, grid->block);
     set_three(runner->place.grid_size, grid->size);
 
-    wr_probe_begin(runner);
+    runner->probe.grid = grid;
+    runner->probe.shared = (uintptr_t)runner->place.thread - grid->function->module->local_offset;
     wr_current_runner = runner;
     uint64_t arithmetic = swap_arithmetic(DEFAULT_ARITHMETIC);
     wr_fibers_run(&runner->fibers);
     swap_arithmetic(arithmetic);
     wr_current_runner = NULL;
-    wr_probe_end(runner);
+    wr_probe_end(&runner->probe);
     make_idle(runner);
 }
 

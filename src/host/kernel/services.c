@@ -70,6 +70,17 @@ WR_UNSANITIZED static void release(void *ptr)
     wr_runner_end_thread(wr_current_runner);
 }
 
+WR_UNSANITIZED static void touch(const volatile void *ptr, size_t size, unsigned kind,
+                                 const void *code)
+{
+    wr_runner *runner = wr_current_runner;
+
+    /* A module's destructors run outside any launch. */
+    if (runner != NULL && size != 0 &&
+        !wr_probe_touch(&runner->probe, (uintptr_t)ptr, size, kind, code))
+        wr_runner_end_thread(runner);
+}
+
 /* The simulated clock runs at 1 GHz. */
 static unsigned long long read_clock(void)
 {
@@ -86,6 +97,5 @@ wr_abi_services wr_host_services(void)
                              .allocate = wr_heap_allocate,
                              .release = release,
                              .clock = read_clock,
-                             .touch = wr_probe_touch,
-                             .sites_offset = wr_probe_sites_offset()};
+                             .touch = touch};
 }

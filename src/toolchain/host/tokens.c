@@ -1,9 +1,7 @@
 #include "toolchain/host/tokens.h"
 
+#include "common/base/array.h"
 #include "common/base/error.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 enum { MAX_RAW_DELIMITER = 16, ENTERS_FILE = '1', SYSTEM_HEADER = '3' };
 
@@ -11,7 +9,8 @@ typedef struct scanner {
     wr_tokens *tokens;
     const char *at, *end;
     wr_token place; /* the file and line of `at` */
-    size_t capacity, include_capacity;
+    WR_ARRAY(wr_token) items;
+    WR_ARRAY(uint32_t) includes;
 } scanner;
 
 static bool is_digit(char c)
@@ -107,44 +106,15 @@ static void advance(scanner *s, const char *to)
         s->place.line += *s->at == '\n';
 }
 
-/* Returns NULL, and leaves `items` alone, if there is no memory. */
-static void *with_room(void *items, size_t count, size_t *capacity, size_t item_size)
-{
-    if (count < *capacity)
-        return items;
-    *capacity = 2 * count + 1024;
-    return realloc(items, *capacity * item_size);
-}
-
 static weir_status add_token(scanner *s, uint8_t kind, const char *end)
 {
-    wr_tokens *tokens = s->tokens;
-    wr_token *items = with_room(tokens->items, tokens->count, &s->capacity, sizeof(*items));
+    wr_token token = s->place;
 
-    if (items == NULL)
-        return wr_fail_memory("the preprocessed source");
-    tokens->items = items;
-    wr_token *token = &items[tokens->count];
-    *token = s->place;
-    token->kind = kind;
-    token->start = (uint32_t)(s->at - tokens->text);
-    token->length = (uint32_t)(end - s->at);
-    tokens->count += kind != WR_TOKEN_END;
+    token.kind = kind;
+    token.start = (uint32_t)(s->at - s->tokens->text);
+    token.length = (uint32_t)(end - s->at);
     advance(s, end);
-    return WEIR_OK;
-}
-
-static weir_status add_include(scanner *s)
-{
-    wr_tokens *tokens = s->tokens;
-    uint32_t *items =
-        with_room(tokens->includes, tokens->include_count, &s->include_capacity, sizeof(*items));
-
-    if (items == NULL)
-        return wr_fail_memory("the list of included files");
-    tokens->includes = items;
-    items[tokens->include_count++] = s->place.file;
-    return WEIR_OK;
+    return WR_ARRAY_ADD(&s->items, token) ? WEIR_OK : wr_fail_memory("the preprocessed source");
 }
 
 /* A pragma, or a line marker such as: # 12 "file.h" 1 3 */
@@ -166,8 +136,8 @@ static weir_status scan_directive(scanner *s)
     s->place.in_system_header = false;
     for (at = skip_quoted(s, at + 1); at < end; at++) {
         s->place.in_system_header |= *at == SYSTEM_HEADER;
-        if (*at == ENTERS_FILE)
-            WR_TRY(add_include(s));
+        if (*at == ENTERS_FILE && !WR_ARRAY_ADD(&s->includes, s->place.file))
+            return wr_fail_memory("the list of included files");
     }
     return WEIR_OK;
 }
@@ -209,6 +179,8 @@ weir_status wr_tokens_scan(const char *text, size_t size, wr_tokens *tokens)
                        "the source is %zu bytes with all that it includes; the limit is %zu", size,
                        WR_MAX_PREPROCESSED_BYTES);
     weir_status status = scan(&s);
+    *tokens = (wr_tokens){
+        text, size, s.items.items, s.items.count - 1, s.includes.items, s.includes.count};
     if (status != WEIR_OK)
         wr_tokens_free(tokens);
     return status;
