@@ -74,6 +74,46 @@ TEST(check_lifetime, a_free_must_follow_every_use, NEEDS_UNCHECKED)
     scenario_both(free_during_send, "weir: early free");
 }
 
+/* A pool call gives its stream no work, so the null-stream rule passes no order through it. */
+static void allocation_between_streams(struct scene *s)
+{
+    ASSERT_OK(weir_check_access(s->device, 8, WEIR_WRITE, test_stream(0, 0)));
+    if (s->mended)
+        ASSERT_OK(weir_memset_async(s->other_device, 0, 8, NULL));
+    pool_block(WEIR_MEMORY_DEVICE, NULL);
+    ASSERT_OK(weir_check_access(s->device, 8, WEIR_READ, test_stream(0, 0)));
+}
+
+static void wait_for_pool_calls(struct scene *s)
+{
+    weir_stream blocking = test_stream(0, 0);
+
+    ASSERT_OK(weir_check_access(s->pinned, 8, WEIR_WRITE, NULL));
+    ASSERT_OK(weir_free_async(pool_block(WEIR_MEMORY_DEVICE, blocking), blocking));
+    ASSERT_OK(weir_stream_sync(s->mended ? NULL : blocking));
+    ASSERT_OK(weir_check_host_access(s->pinned, 8, WEIR_READ));
+}
+
+static void blocks_cross_the_null_stream(struct scene *s)
+{
+    weir_stream streams[] = {NULL, test_stream(0, 0)};
+
+    (void)s;
+    for (int i = 0; i < 2; i++) {
+        char *block = pool_block(WEIR_MEMORY_DEVICE, streams[i]);
+
+        ASSERT_OK(weir_memset_async(block, 0, 8, streams[1 - i]));
+        ASSERT_OK(weir_free_async(block, streams[i]));
+    }
+}
+
+TEST(check_lifetime, pool_calls_order_their_block_and_nothing_else, NEEDS_UNCHECKED)
+{
+    scenario_both(allocation_between_streams, "weir: race");
+    scenario_both(wait_for_pool_calls, "weir: race");
+    scenario_run(blocks_cross_the_null_stream, true, 0);
+}
+
 static void used_by_another_device(struct scene *s)
 {
     weir_stream far = test_stream(1, WEIR_STREAM_NONBLOCKING);

@@ -85,7 +85,7 @@ static void put_in_order(const wr_work *work)
     wr_watched_event *event = work->watched.event;
     wr_clock *spent;
 
-    wr_sequence_advance(sequence);
+    wr_sequence_advance(sequence, work->op->kind);
     if (work->op->kind == WR_OP_RECORD && event != NULL) {
         spent = event->clock;
         event->clock = wr_sequence_clock(sequence);
@@ -99,7 +99,7 @@ static void put_in_order(const wr_work *work)
 static weir_status check_defer(const wr_work *work, wr_pass_on *run)
 {
     wr_check_lock();
-    wr_sequence_advance(wr_sequence_of(work->watched.stream));
+    wr_sequence_advance(wr_sequence_of(work->watched.stream), WR_OP_DEFER);
     work->op->function.watch = stream_clock(work->watched.stream);
     wr_check_unlock();
 

@@ -154,7 +154,7 @@ static weir_status run_and_judge(transfer *copy, const wr_work *work, wr_pass_on
     /* The steps take their place now, since `run` may wait, but count only if it succeeds. */
     wr_check_lock();
     wr_step *call = copy->host_reads ? wr_step_on_host() : NULL;
-    wr_step *step = wr_step_on_sequence(copy->sequence);
+    wr_step *step = wr_step_of(work);
     wr_clock *completed = work->op->completes ? wr_sequence_clock(copy->sequence) : NULL;
     wr_check_unlock();
 

@@ -61,8 +61,8 @@ weir_status wr_check_declare(const void *ptr, size_t size, unsigned access,
     WR_TRY(resolve(ptr, size, access, &declared));
 
     wr_check_lock();
-    wr_step *step =
-        stream != NULL ? wr_step_on_sequence(wr_sequence_of(stream)) : wr_step_on_host();
+    wr_step *step = stream != NULL ? wr_step_on_sequence(wr_sequence_of(stream), WR_OP_ACCESS)
+                                   : wr_step_on_host();
     weir_status status = step != NULL ? judge(step, &declared) : WEIR_OK;
     wr_step_done(step);
     wr_check_unlock();

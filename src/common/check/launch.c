@@ -128,7 +128,7 @@ weir_status wr_check_launch(const wr_work *work, wr_pass_on *run)
     *launch = (observed_launch){.observer = {admit, touched, finished}};
 
     wr_check_lock();
-    wr_step *step = wr_step_on_sequence(wr_sequence_of(work->watched.stream));
+    wr_step *step = wr_step_of(work);
     if (step != NULL)
         step->kernel = wr_name_copy(work->op->kernel.name);
     wr_check_unlock();

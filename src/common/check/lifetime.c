@@ -21,7 +21,7 @@ weir_status wr_check_alloc_async(const wr_work *work, wr_pass_on *run)
 {
     WR_TRY(run(work));
     wr_check_lock();
-    add_allocation(work->op->memory, wr_step_on_sequence(wr_sequence_of(work->watched.stream)));
+    add_allocation(work->op->memory, wr_step_of(work));
     wr_check_unlock();
     return WEIR_OK;
 }
@@ -44,7 +44,7 @@ weir_status wr_check_free_async(const wr_work *work, wr_pass_on *run)
     /* The allocation goes first: once `run` has freed it, another thread may be given its address.
      */
     wr_check_lock();
-    wr_step *step = wr_step_on_sequence(wr_sequence_of(work->watched.stream));
+    wr_step *step = wr_step_of(work);
     wr_allocation *allocation = step != NULL ? wr_allocation_live(work->op->memory->base) : NULL;
     if (allocation != NULL)
         wr_allocation_free(allocation, step);

@@ -157,7 +157,7 @@ wr_clock *wr_sequence_clock(wr_sequence *sequence)
 {
     wr_clock *clock = wr_clock_retain(own_clock(sequence));
 
-    if (sequence->order == WR_ORDER_NULL)
+    if (wr_order_follows(sequence->order, WR_ORDER_BLOCKING))
         wr_clock_join(&clock, sweep(sequence->label.device, BLOCKING_STREAMS));
     return clock;
 }
@@ -174,19 +174,24 @@ static void list_unswept(wr_sequence *sequence, int which)
                        &sequence->in_unswept[which]);
 }
 
-void wr_sequence_advance(wr_sequence *sequence)
+/* Adds to `clock` what the null-stream rule puts before the sequence's next work. */
+static void join_null_order(wr_sequence *sequence, wr_clock **clock)
 {
     wr_sequence *null_sequence = devices[sequence->label.device].null_sequence;
 
-    if (sequence->order == WR_ORDER_NULL) {
-        wr_clock_join(&sequence->clock, sweep(sequence->label.device, BLOCKING_STREAMS));
-    } else if (sequence->order == WR_ORDER_BLOCKING) {
-        if (null_sequence != NULL && sequence->null_joined != null_sequence->latest) {
-            sequence->null_joined = null_sequence->latest;
-            wr_clock_join(&sequence->clock, own_clock(null_sequence));
-        }
+    if (wr_order_follows(sequence->order, WR_ORDER_BLOCKING))
+        wr_clock_join(clock, sweep(sequence->label.device, BLOCKING_STREAMS));
+    else if (wr_order_follows(sequence->order, WR_ORDER_NULL) && null_sequence != NULL &&
+             wr_clock_get(*clock, null_sequence->number) < null_sequence->latest)
+        wr_clock_join(clock, own_clock(null_sequence));
+}
+
+void wr_sequence_advance(wr_sequence *sequence, wr_op_kind kind)
+{
+    if (wr_op_takes_null_order(kind, sequence->order))
+        join_null_order(sequence, &sequence->clock);
+    if (sequence->order == WR_ORDER_BLOCKING)
         list_unswept(sequence, BLOCKING_STREAMS);
-    }
     list_unswept(sequence, ALL_STREAMS);
     sequence->latest = ++now;
 }
@@ -244,13 +249,17 @@ static wr_step *step_new(wr_sequence *sequence)
     return step;
 }
 
-wr_step *wr_step_on_sequence(wr_sequence *sequence)
+wr_step *wr_step_on_sequence(wr_sequence *sequence, wr_op_kind kind)
 {
-    wr_sequence_advance(sequence);
+    wr_sequence_advance(sequence, kind);
 
     wr_step *step = step_new(sequence);
-    if (step != NULL)
-        wr_list_append(&sequence->pending, &step->in_pending);
+    if (step == NULL)
+        return NULL;
+    /* A freed block waits for its stream's next work, so the free follows what that will. */
+    if (kind == WR_OP_FREE)
+        join_null_order(sequence, &step->clock);
+    wr_list_append(&sequence->pending, &step->in_pending);
     return step;
 }
 

@@ -22,7 +22,6 @@ typedef struct wr_sequence {
     wr_order order;
     wr_clock *clock;
     uint64_t latest, known; /* of its last step, and of the last that the host knows to be done */
-    uint64_t null_joined;   /* the null stream's `latest` that `clock` covers */
     wr_list pending;        /* steps that the host does not know to be done, oldest first */
     wr_list in_unswept[2];
     wr_node by_native;
@@ -58,12 +57,12 @@ void wr_sequence_wait(wr_sequence *sequence, wr_clock *clock);
 void wr_host_learn(wr_clock *clock);
 
 /* Puts work on the sequence that touches nothing, such as a record. */
-void wr_sequence_advance(wr_sequence *sequence);
+void wr_sequence_advance(wr_sequence *sequence, wr_op_kind kind);
 
 /* These make a step for the public call in progress, or return NULL if there is no memory. It is
  * open until its accesses are in the history, which keeps whatever an open step may conflict with.
  * The caller holds one reference. */
-wr_step *wr_step_on_sequence(wr_sequence *sequence);
+wr_step *wr_step_on_sequence(wr_sequence *sequence, wr_op_kind kind);
 wr_step *wr_step_on_host(void);
 /* A step of the host's that goes on until wr_step_end_lasting. */
 wr_step *wr_step_lasting(void);

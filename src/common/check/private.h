@@ -17,6 +17,11 @@ static inline wr_sequence *wr_sequence_of(const wr_watched_stream *watched)
     return watched != NULL ? watched->sequence : NULL;
 }
 
+static inline wr_step *wr_step_of(const wr_work *work)
+{
+    return wr_step_on_sequence(wr_sequence_of(work->watched.stream), work->op->kind);
+}
+
 /* Each handles one kind of operation, and takes the lock. */
 weir_status wr_check_copy(const wr_work *work, wr_pass_on *run);
 weir_status wr_check_launch(const wr_work *work, wr_pass_on *run);
