@@ -1,6 +1,5 @@
 #include "weir-cc.h"
 
-#include "common/backend.h"
 #include "common/base/bytes.h"
 #include "toolchain/archive.h"
 #include "toolchain/bounds.h"
@@ -24,11 +23,11 @@ typedef struct build {
     size_t member_count;
 } build;
 
-static weir_status backend_named(const char *name, const wr_backend **backend)
+static weir_status toolchain_for(const char *name, const wr_toolchain **toolchain)
 {
-    for (const wr_backend *const *each = wr_backends; *each != NULL; each++) {
-        if (strcasecmp((*each)->name, name) == 0) {
-            *backend = *each;
+    for (const wr_toolchain *const *each = wr_toolchains; *each != NULL; each++) {
+        if (strcasecmp((*each)->backend, name) == 0) {
+            *toolchain = *each;
             return WEIR_OK;
         }
     }
@@ -93,7 +92,7 @@ static weir_status add_reported_file(void *context, const char *path)
     return add_file(state, path);
 }
 
-static weir_status add_member(build *state, const wr_backend *backend, const char *arch,
+static weir_status add_member(build *state, const wr_toolchain *toolchain, const char *arch,
                               bool observed)
 {
     wr_compile_job job = state->job;
@@ -110,33 +109,34 @@ static weir_status add_member(build *state, const wr_backend *backend, const cha
         job.warned = print_warnings;
         job.depends_on = state->command->writes_rule ? add_reported_file : NULL;
     }
-    WR_TRY(backend->kernels->compile(&job, &code));
+    WR_TRY(toolchain->compile(&job, &code));
 
     uint32_t flags =
         (job.relocatable ? WR_MEMBER_RELOCATABLE : 0U) | (observed ? WR_MEMBER_OBSERVED : 0U);
     state->members[state->member_count++] =
-        (wr_member){backend->name, arch, flags, code.data, code.size};
+        (wr_member){toolchain->backend, arch, flags, code.data, code.size};
     return WEIR_OK;
 }
 
 static weir_status add_target(build *state, const char *arch)
 {
     const char *backend_name = state->command->backend;
-    const wr_backend *backend;
+    const wr_toolchain *toolchain;
 
     if (backend_name != NULL)
-        WR_TRY(backend_named(backend_name, &backend));
+        WR_TRY(toolchain_for(backend_name, &toolchain));
     if (strcmp(arch, "native") == 0)
         WR_TRY(find_native(&backend_name, &arch));
-    WR_TRY(backend_named(backend_name != NULL ? backend_name : backend_implied_by(arch), &backend));
+    WR_TRY(
+        toolchain_for(backend_name != NULL ? backend_name : backend_implied_by(arch), &toolchain));
 
     for (size_t i = 0; i < state->member_count; i++)
         if (strcmp(state->members[i].name, arch) == 0)
             return WEIR_OK;
-    state->only_host &= !backend->is_gpu;
-    WR_TRY(add_member(state, backend, arch, false));
+    state->only_host &= toolchain->target == WR_TARGET_HOST;
+    WR_TRY(add_member(state, toolchain, arch, false));
     /* A second copy lets WEIR_CHECK see into these kernels without a rebuild. */
-    return backend->kernels->observes ? add_member(state, backend, arch, true) : WEIR_OK;
+    return toolchain->target == WR_TARGET_HOST ? add_member(state, toolchain, arch, true) : WEIR_OK;
 }
 
 static weir_status set_path(char path[PATH_MAX], const char *name, const char *new_suffix)
@@ -204,9 +204,9 @@ static weir_status prepare(build *state)
     WR_TRY(name_outputs(state));
     WR_TRY(wr_memfile_open(&state->files));
     add_file(state, is_stdin ? "" : command->input);
-    for (size_t i = 0; i < state->includes.count; i++)
-        if (state->includes.entries[i].first == i)
-            add_file(state, state->includes.entries[i].path);
+    for (size_t i = 0; i < state->includes.entries.count; i++)
+        if (state->includes.entries.items[i].first == i)
+            add_file(state, state->includes.entries.items[i].path);
     return WEIR_OK;
 }
 

@@ -1,4 +1,4 @@
-/* The part of a backend that compiles, loads and launches kernels. The rules at the top of
+/* The part of a backend that links, loads and launches kernels. The rules at the top of
  * common/backend.h hold here too. */
 #ifndef WR_KERNEL_OPS_H
 #define WR_KERNEL_OPS_H
@@ -7,25 +7,6 @@
 #include "common/base/bytes.h"
 #include "common/base/error.h"
 #include "common/command.h"
-
-typedef struct wr_compile_job {
-    const char *source; /* as the user gave it, less any byte-order mark; lines end in LF */
-    const char *name;
-    const char *directory; /* of `name`, or ".": where the source's quoted includes start */
-    const char *arch;
-    /* -D, -U, -I and -std= with their values attached, and options for the backend's compiler. */
-    const char *const *options;
-    size_t option_count;
-    bool fast_math;
-    bool default_device;
-    bool relocatable;
-    bool observed; /* a launch may come with an observer */
-    /* If set, the compiler reports each file that it read and that `identify` does not cover. */
-    weir_status (*depends_on)(void *context, const char *path);
-    /* If set, it receives the log of a compile that succeeded with warnings. */
-    void (*warned)(void *context, const char *log);
-    void *context;
-} wr_compile_job;
 
 /* A parameter's place in the block of a kernel's arguments, as the device lays it out. */
 typedef struct wr_parameter {
@@ -42,17 +23,8 @@ static inline weir_status wr_parameters_add(wr_parameters *list, size_t offset, 
 }
 
 typedef struct wr_kernel_ops {
+    const struct wr_toolchain *toolchain;
     bool observes;
-
-    /* These three need neither a device nor a started backend. `identify` gives text that changes
-     * whenever the compiler's output could, and is fast: it runs on every cache hit. */
-    weir_status (*identify)(char *text, size_t size);
-    weir_status (*compile)(const wr_compile_job *job, wr_bytes *image);
-    /* Checks an image's lengths against `size`, and that it can run on `arch`. */
-    weir_status (*check_image)(const void *image, size_t size, const char *arch);
-    /* Optional. The vendor's own header folders, which the compiler searches after those of -I. The
-     * list ends with NULL, and is valid once `identify` has succeeded. */
-    const char *const *(*system_directories)(void);
 
     weir_status (*link)(int device, const char *arch, const weir_image *images, size_t count,
                         wr_bytes *image);

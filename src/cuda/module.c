@@ -3,6 +3,7 @@
 
 #include "common/base/error.h"
 #include "toolchain/nvidia/nvidia.h"
+#include "toolchain/toolchain.h"
 
 static wr_cuda_jit driver_jit(void)
 {
@@ -14,11 +15,6 @@ static wr_cuda_jit driver_jit(void)
                          .link_destroy = wr_cuda.cuLinkDestroy,
                          .error_text = wr_cuda.cuGetErrorString,
                          .fail = wr_cuda_fail};
-}
-
-static weir_status compile(const wr_compile_job *job, wr_bytes *image)
-{
-    return wr_nvrtc_compile(job, false, image);
 }
 
 static weir_status link_images(int device, const char *arch, const weir_image *images, size_t count,
@@ -115,10 +111,7 @@ WR_HOT static weir_status launch_kernel(int device, const wr_launch *launch, voi
 }
 
 const wr_kernel_ops wr_cuda_kernels = {
-    .identify = wr_nvrtc_identify,
-    .compile = compile,
-    .check_image = wr_cuda_check_image,
-    .system_directories = wr_nvrtc_system_directories,
+    .toolchain = &wr_cuda_toolchain,
     .link = link_images,
     .load = load,
     .unload = unload,

@@ -1,16 +1,22 @@
 device_library = \
-	src/device_library/amd.cuh \
-	src/device_library/gpu.cuh \
+	src/device_library/amd/prelude.hpp \
+	src/device_library/common/language.hpp \
+	src/device_library/common/math_constants.hpp \
+	src/device_library/common/std.hpp \
+	src/device_library/gpu/c_library.hpp \
 	src/device_library/host/abi.h \
 	src/device_library/host/atomics.hpp \
 	src/device_library/host/extras.hpp \
 	src/device_library/host/intrinsics.hpp \
 	src/device_library/host/language.hpp \
 	src/device_library/host/maths.hpp \
+	src/device_library/host/prelude.hpp \
 	src/device_library/host/support.hpp \
 	src/device_library/host/sync.hpp \
 	src/device_library/host/vectors.hpp \
-	src/device_library/math_constants.cuh \
-	src/device_library/nvidia.cuh
-embedded += $(device_library:=.inc)
-EXTRA_DIST += $(device_library)
+	src/device_library/nvidia/prelude.hpp
+EXTRA_DIST += $(device_library) build-aux/embed-tree
+embedded += src/device_library/tree.inc
+src/device_library/tree.inc: $(device_library) build-aux/embed-tree Makefile
+	$(AM_V_GEN)$(SHELL) $(srcdir)/build-aux/embed-tree $@ $(srcdir)/src/device_library \
+		$(device_library:src/device_library/%=%)

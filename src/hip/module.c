@@ -3,28 +3,66 @@
 #include "hip/runtime.h"
 
 #include "common/base/error.h"
-#include "toolchain/amd/amd.h"
+#include "toolchain/toolchain.h"
 
 #ifdef WEIR_HIP_NVIDIA
+/* HIP has no linker or shared-memory opt-in for modules here, and its loader would lose the log.
+ * These go to the CUDA driver, which this platform links. */
 #include "toolchain/nvidia/nvidia.h"
+
+extern wr_cuda_parameter_call cuFuncGetParamInfo __attribute__((weak));
+
+static weir_status from_driver(CUresult result, const char *function)
+{
+    return wr_hip_status(hipCUResultTohipError(result), function);
+}
+
+static const wr_cuda_jit jit = {.parameter = cuFuncGetParamInfo,
+                                .load = cuModuleLoadDataEx,
+                                .link_create = cuLinkCreate,
+                                .link_add = cuLinkAddData,
+                                .link_complete = cuLinkComplete,
+                                .link_destroy = cuLinkDestroy,
+                                .error_text = cuGetErrorString,
+                                .fail = from_driver};
+
+static weir_status link_images(int device, const char *arch, const weir_image *images, size_t count,
+                               wr_bytes *image)
+{
+    (void)arch; /* the context gives it */
+    return WR_HIP_ON(device, wr_cuda_jit_link(&jit, images, count, image));
+}
 
 static weir_status load(int device, const void *image, size_t size, void **module)
 {
     (void)size;
-    return WR_HIP_ON(device, wr_hip_load_module(image, module));
+    return WR_HIP_ON(device, wr_cuda_jit_load(&jit, image, module));
 }
 
 static weir_status allow_shared(int device, void *function, size_t bytes)
 {
-    return WR_HIP_ON(device, wr_hip_allow_shared(function, bytes));
+    return WR_HIP_ON(
+        device,
+        from_driver(cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                       (int)bytes),
+                    "cuFuncSetAttribute"));
 }
 
 static weir_status parameters(int device, void *function, weir_image image, const char *symbol,
                               wr_parameters *list)
 {
-    return WR_HIP_ON(device, wr_hip_parameters(function, image, symbol, list));
+    return WR_HIP_ON(device, wr_cuda_jit_parameters(&jit, function, image, symbol, list));
 }
 #else
+#include "toolchain/amd/amd.h"
+
+static weir_status link_images(int device, const char *arch, const weir_image *images, size_t count,
+                               wr_bytes *image)
+{
+    (void)device;
+    return wr_hip_link(arch, images, count, image);
+}
+
 static weir_status parameters(int device, void *function, weir_image image, const char *symbol,
                               wr_parameters *list)
 {
@@ -56,13 +94,6 @@ static weir_status load(int device, const void *image, size_t size, void **modul
     return WR_HIP_ON(device, load_here(device, image, size, module));
 }
 #endif
-
-static weir_status link_images(int device, const char *arch, const weir_image *images, size_t count,
-                               wr_bytes *image)
-{
-    (void)arch; /* both linkers ask the current device */
-    return WR_HIP_ON(device, wr_hip_link(images, count, image));
-}
 
 static weir_status unload(int device, void *module)
 {
@@ -128,11 +159,8 @@ WR_HOT static weir_status launch_kernel(int device, const wr_launch *launch, voi
 }
 
 const wr_kernel_ops wr_hip_kernels = {
-    .identify = wr_hip_identify,
-    .compile = wr_hip_compile,
-    .check_image = wr_hip_check_image,
+    .toolchain = &wr_hip_toolchain,
 #ifdef WEIR_HIP_NVIDIA
-    .system_directories = wr_nvrtc_system_directories,
     .allow_shared = allow_shared,
 #endif
     .link = link_images,

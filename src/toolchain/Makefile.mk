@@ -4,10 +4,12 @@ libweir_core_la_SOURCES += \
 	src/toolchain/bounds.h \
 	src/toolchain/cache.c \
 	src/toolchain/cache.h \
+	src/toolchain/device_library.c \
+	src/toolchain/device_library.h \
 	src/toolchain/directives.c \
 	src/toolchain/directives.h \
-	src/toolchain/elf_check.c \
-	src/toolchain/elf_check.h \
+	src/toolchain/elf.c \
+	src/toolchain/elf.h \
 	src/toolchain/image.c \
 	src/toolchain/image.h \
 	src/toolchain/includes.c \
@@ -16,8 +18,14 @@ libweir_core_la_SOURCES += \
 	src/toolchain/job.h \
 	src/toolchain/rtc.c \
 	src/toolchain/rtc.h \
+	src/toolchain/scratch.c \
+	src/toolchain/scratch.h \
 	src/toolchain/store.c \
-	src/toolchain/store.h
+	src/toolchain/store.h \
+	src/toolchain/toolchain.c \
+	src/toolchain/toolchain.h \
+	src/toolchain/words.c \
+	src/toolchain/words.h
 
 nvidia_toolchain = \
 	src/toolchain/nvidia/image.c \
@@ -45,18 +53,14 @@ libweir_core_la_SOURCES += \
 	src/toolchain/host/build.h \
 	src/toolchain/host/compiler.c \
 	src/toolchain/host/compiler.h \
-	src/toolchain/host/elf_file.c \
-	src/toolchain/host/elf_file.h \
+	src/toolchain/host/identity.c \
+	src/toolchain/host/identity.h \
 	src/toolchain/host/image.c \
 	src/toolchain/host/image.h \
 	src/toolchain/host/object.c \
 	src/toolchain/host/object.h \
-	src/toolchain/host/prelude.c \
-	src/toolchain/host/prelude.h \
 	src/toolchain/host/rewrite.c \
 	src/toolchain/host/rewrite.h \
-	src/toolchain/host/scratch.c \
-	src/toolchain/host/scratch.h \
 	src/toolchain/host/tokens.c \
 	src/toolchain/host/tokens.h \
 	src/toolchain/host/translate.c \

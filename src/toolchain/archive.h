@@ -3,7 +3,7 @@
 #ifndef WR_TOOLCHAIN_ARCHIVE_H
 #define WR_TOOLCHAIN_ARCHIVE_H
 
-#include "common/kernel_ops.h"
+#include "common/base/bytes.h"
 
 #define WR_IMAGE_MAGIC "\211WEIRIMG"
 #define WR_CACHE_MAGIC "\211WEIRKCE"

@@ -12,8 +12,7 @@ enum {
     WR_MAX_OPTIONS = 4096,
     WR_MAX_OPTION_BYTES = 65535,
     WR_MAX_LINK_IMAGES = 65536,
-    WR_MAX_ARCHIVE_MEMBERS = 256,
-    WR_IDENTITY_BYTES = 8192 /* the buffer given to `identify` */
+    WR_MAX_ARCHIVE_MEMBERS = 256
 };
 
 #endif

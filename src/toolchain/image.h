@@ -2,11 +2,11 @@
 #ifndef WR_TOOLCHAIN_IMAGE_H
 #define WR_TOOLCHAIN_IMAGE_H
 
-#include "common/backend.h"
+#include "toolchain/toolchain.h"
 
 /* `image` is a vendor's or weir-cc's, and `code` lies within it. `wanted` holds WR_MEMBER_* flags:
  * relocatable code is a must, and observed code a preference. */
-weir_status wr_image_select(const wr_backend *backend, const char *arch, weir_image image,
+weir_status wr_image_select(const wr_toolchain *toolchain, const char *arch, weir_image image,
                             unsigned wanted, weir_image *code);
 
 #endif

@@ -5,13 +5,10 @@
 #ifndef WR_TOOLCHAIN_INCLUDES_H
 #define WR_TOOLCHAIN_INCLUDES_H
 
-#include "common/base/digest.h"
-#include "common/kernel_ops.h"
+#include "common/base/array.h"
+#include "toolchain/toolchain.h"
 
 #include <sys/stat.h>
-
-/* The headers that a prelude stands in for, whatever the folders hold. Ends with NULL. */
-extern const char *const wr_prelude_headers[];
 
 /* One for each way in which a file was reached. */
 typedef struct wr_include {
@@ -25,14 +22,15 @@ typedef struct wr_include {
 } wr_include;
 
 typedef struct wr_includes {
-    wr_include *entries;
-    size_t count, capacity;
+    WR_ARRAY(wr_include) entries;
+    bool reads_more;  /* a name may lead to one of the compiler's own folders */
     bool opaque;      /* the list may be incomplete, or the output may depend on more */
     wr_digest digest; /* of which files there are, where, and what they hold */
 } wr_includes;
 
-/* `system_directories` may be NULL. Free the result whether or not this succeeds. */
-weir_status wr_includes_find(const wr_compile_job *job, const char *const *system_directories,
+/* With no `toolchain`, it finds the user's files alone. Free the result whether or not this
+ * succeeds. */
+weir_status wr_includes_find(const wr_compile_job *job, const wr_toolchain *toolchain,
                              wr_includes *includes);
 void wr_includes_free(wr_includes *includes);
 

@@ -2,23 +2,37 @@
 #ifndef WR_TOOLCHAIN_JOB_H
 #define WR_TOOLCHAIN_JOB_H
 
-#include "common/kernel_ops.h"
-
-#include <stdio.h>
+#include "common/base/bytes.h"
+#include "toolchain/words.h"
 
 #define WR_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+typedef struct wr_compile_job {
+    /* The user's source, tidied. Before it stand -D and -U as directives, which keeps a macro such
+     * as -DT=float out of the prelude, and a #line directive with `name`. */
+    const char *source;
+    const char *name;
+    const char *directory; /* of `name`, or ".": where the source's quoted includes start */
+    const char *arch;
+    wr_words folders; /* of -I */
+    wr_words options; /* for the compiler itself; the last is -std= */
+    bool fast_math;
+    bool default_device;
+    bool relocatable;
+    bool observed; /* a launch may come with an observer */
+    /* If set, a compiler that can tell reports each file that it read. */
+    weir_status (*depends_on)(void *context, const char *path);
+    /* If set, it receives the log of a compile that succeeded with warnings. */
+    void (*warned)(void *context, const char *log);
+    void *context;
+} wr_compile_job;
 
 /* The job holds its own copies, until wr_job_free. The caller then sets `arch`. */
 weir_status wr_job_make(const char *source, const char *name, const char *const *options,
                         wr_compile_job *job);
 void wr_job_free(wr_compile_job *job);
 
-/* Compilers get -D and -U as lines that follow the prelude. That applies them in order, and keeps a
- * macro such as -DT=float out of the prelude and the vendor's built-in header. */
-bool wr_option_is_macro(const char *option);
-void wr_job_write_macros(const wr_compile_job *job, FILE *out);
-
-/* Ends every line in LF, and drops a byte-order mark and a final Ctrl-Z. Returns the new length. */
-size_t wr_source_tidy(char *text, size_t size);
+/* Ends every line in LF, and drops a byte-order mark. */
+void wr_source_tidy(char *text);
 
 #endif

@@ -3,48 +3,43 @@
 #ifndef WR_TOOLCHAIN_RTC_H
 #define WR_TOOLCHAIN_RTC_H
 
-#include "common/kernel_ops.h"
+#include "toolchain/toolchain.h"
 
-#include <stdio.h>
-
-/* A pair such as GetProgramLogSize and GetProgramLog. */
-typedef struct wr_rtc_output {
-    int (*size)(void *program, size_t *size);
-    int (*copy)(void *program, char *bytes);
-} wr_rtc_output;
+#include <pthread.h>
 
 typedef struct wr_rtc {
-    const char *title; /* "NVRTC" */
+    const char *title, *prefix; /* "NVRTC", "nvrtc" */
+    wr_processor target;
+    /* Sets `library`, and adds what tells this build of the compiler from any other. */
+    weir_status (*open)(wr_hasher *identity);
+
+    /* The rest is constant once wr_rtc_open has succeeded. */
+    pthread_mutex_t opening;
+    bool is_open;
+    void *library;
+    wr_digest identity;
     int (*create)(void **program, const char *source, const char *name, int header_count,
                   const char *const *headers, const char *const *header_names);
     int (*compile)(void *program, int option_count, const char *const *options);
     int (*destroy)(void **program);
     const char *(*error_text)(int result);
-    wr_rtc_output log;
 } wr_rtc;
 
-/* Fills the calls of `rtc` from the symbols that start with `prefix`. */
-weir_status wr_rtc_bind(void *library, const char *prefix, wr_rtc *rtc);
-/* Finds <prefix>Get<what>Size and <prefix>Get<what>. False if the library lacks them. */
-bool wr_rtc_bind_output(void *library, const char *prefix, const char *what, wr_rtc_output *output);
+weir_status wr_rtc_open(wr_rtc *rtc);
+/* Finds the function of this name after the prefix. */
+bool wr_rtc_find(const wr_rtc *rtc, const char *name, void *function_pointer);
 
 /* What a vendor adds to a job. */
 typedef struct wr_rtc_plan {
     const char *program_name;
-    const char *prelude;           /* follows the standard one */
-    const char *before, *after;    /* lines around the user's source; may be NULL */
-    const char *const *flags;      /* before the user's options; ends with NULL */
-    const char *const *late_flags; /* after them; may be NULL */
-    const char *const *ignored;    /* options of the user's to leave out; may be NULL */
-    bool rejects_byte_order_marks; /* in the headers that it reads */
-    bool lacks_math_constants;     /* CUDA's <math_constants.h> */
-    const wr_rtc_output *code;
+    const char *before, *after; /* lines around the job's source */
+    wr_words options;
+    const char *const *system_folders; /* may be NULL */
+    const char *output;                /* "PTX" for what GetPTX gives */
 } wr_rtc_plan;
 
-weir_status wr_rtc_compile(const wr_rtc *rtc, const wr_rtc_plan *plan, const wr_compile_job *job,
+/* Frees the plan's options. */
+weir_status wr_rtc_compile(const wr_rtc *rtc, wr_rtc_plan *plan, const wr_compile_job *job,
                            wr_bytes *image);
-
-/* Prints a digest of the text that every program starts with, for `identify`. */
-void wr_rtc_describe_prelude(FILE *out, const char *prelude);
 
 #endif

@@ -3,8 +3,8 @@
 #ifndef WR_TOOLCHAIN_STORE_H
 #define WR_TOOLCHAIN_STORE_H
 
+#include "common/base/bytes.h"
 #include "common/base/digest.h"
-#include "common/kernel_ops.h"
 
 /* Reads WEIR_CACHE_SIZE. */
 weir_status wr_store_configure(void);

@@ -3,7 +3,7 @@
 #include "common/base/digest.h"
 #include "common/base/file.h"
 #include "toolchain/archive.h"
-#include "toolchain/elf_check.h"
+#include "toolchain/elf.h"
 #include "toolchain/image.h"
 
 #include <stdlib.h>
@@ -13,14 +13,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static void try_image(const uint8_t *data, size_t size)
 {
     static const char *const archs[] = {"sm_90", "gfx90a:xnack-", "x86_64"};
-    Elf64_Ehdr header;
+    wr_elf elf;
 
-    wr_elf_check(data, size, &header);
-    for (const wr_backend *const *backend = wr_backends; *backend != NULL; backend++) {
+    wr_elf_open(data, size, &elf);
+    for (const wr_toolchain *const *toolchain = wr_toolchains; *toolchain != NULL; toolchain++) {
         for (size_t i = 0; i < WR_COUNT(archs); i++) {
             weir_image code;
 
-            if (wr_image_select(*backend, archs[i], (weir_image){data, size}, 0, &code) != WEIR_OK)
+            if (wr_image_select(*toolchain, archs[i], (weir_image){data, size}, 0, &code) !=
+                WEIR_OK)
                 continue;
             if (!wr_within((uintptr_t)code.data - (uintptr_t)data, code.size, size))
                 abort();

@@ -24,7 +24,7 @@ static void check_job(const wr_compile_job *job)
     bool opaque = false;
 
     if (strchr(job->source, '\r') != NULL ||
-        strncmp(job->options[job->option_count - 1], "-std=", strlen("-std=")) != 0)
+        strncmp(job->options.items[job->options.count - 1], "-std=", strlen("-std=")) != 0)
         abort();
     wr_directives_scan((char *)job->source, check_name, NULL, &opaque);
 }

@@ -166,7 +166,7 @@ TEST(module, linked_images_share_functions_and_variables, NEEDS_KERNELS)
     const weir_image images[] = {image_from(user, WORDS("-c")), image_from(library, WORDS("-c")),
                                  image_from(ANSWER("1"), NULL)};
     ASSERT_STATUS(weir_module_link(0, images, 1, &module), WEIR_ERR_COMPILE);
-    ASSERT_MESSAGE(test_can(NEEDS_HIP) && !is_nvidia() ? "hiprtcLink" : "triple");
+    ASSERT_MESSAGE("triple");
     ASSERT_STATUS(weir_module_link(0, images, 3, &module), WEIR_ERR_INVALID_IMAGE);
     ASSERT_MESSAGE("image 2");
     ASSERT_STATUS(weir_module_link(0, images, 0, &module), WEIR_ERR_INVALID_VALUE);

@@ -3,19 +3,20 @@
 
 #include "host/kernel/kernels.h"
 #include "toolchain/host/image.h"
+#include "toolchain/toolchain.h"
 
 static wr_bytes compile(const char *source, bool relocatable)
 {
     wr_compile_job job = {.source = source, .name = "k.cu", .relocatable = relocatable};
     wr_bytes image;
 
-    ASSERT_OK(wr_host_kernels.compile(&job, &image));
+    ASSERT_OK(wr_host_toolchain.compile(&job, &image));
     return image;
 }
 
 static weir_status check(const void *image, size_t size)
 {
-    return wr_host_kernels.check_image(image, size, "");
+    return wr_host_toolchain.check_image(image, size, "");
 }
 
 TEST(host_image, any_cut_or_changed_byte_is_refused, NEEDS_NOTHING)

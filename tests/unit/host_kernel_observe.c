@@ -3,6 +3,7 @@
 
 #include "host/kernel/access_map.h"
 #include "host/kernel/kernels.h"
+#include "toolchain/toolchain.h"
 
 #include <stdatomic.h>
 
@@ -136,7 +137,7 @@ static void *load(bool observed, wr_bytes *image)
 
     setenv("WEIR_BACKEND", "host", 1);
     ASSERT_OK(weir_device_sync(0));
-    ASSERT_OK(wr_host_kernels.compile(&job, image));
+    ASSERT_OK(wr_host_toolchain.compile(&job, image));
     ASSERT_OK(wr_host_kernels.load(0, image->data, image->size, &module));
     return module;
 }

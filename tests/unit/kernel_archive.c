@@ -91,8 +91,7 @@ static weir_status check_letter(const void *image, size_t size, const char *arch
 
 TEST(kernel_archive, the_closest_member_is_chosen, NEEDS_NOTHING)
 {
-    static const wr_kernel_ops ops = {.check_image = check_letter};
-    static const wr_backend backend = {.name = "mine", .kernels = &ops};
+    static const wr_toolchain toolchain = {.backend = "mine", .check_image = check_letter};
     const wr_member members[] = {{"theirs", "a2", 0, "a other backend", 16},
                                  {"mine", "a2", 0x80, "a unknown flag", 15},
                                  {"mine", "a1", 0, "a first", 8},
@@ -112,10 +111,10 @@ TEST(kernel_archive, the_closest_member_is_chosen, NEEDS_NOTHING)
     ASSERT_OK(wr_archive_write(WR_IMAGE_MAGIC, members, COUNT_OF(members), &bytes));
     weir_image image = {bytes.data, bytes.size};
     for (size_t i = 0; i < COUNT_OF(picks); i++) {
-        ASSERT_OK(wr_image_select(&backend, picks[i].arch, image, picks[i].wanted, &code));
+        ASSERT_OK(wr_image_select(&toolchain, picks[i].arch, image, picks[i].wanted, &code));
         ASSERT_CONTAINS(code.data, picks[i].code);
     }
-    ASSERT_STATUS(wr_image_select(&backend, "b1", image, 0, &code), WEIR_ERR_INVALID_IMAGE);
+    ASSERT_STATUS(wr_image_select(&toolchain, "b1", image, 0, &code), WEIR_ERR_INVALID_IMAGE);
     ASSERT_MESSAGE("a1 (mine)");
     ASSERT_MESSAGE("b1");
     free(bytes.data);

@@ -18,12 +18,14 @@
 #include <unistd.h>
 
 static atomic_int *compiles; /* shared with child processes */
-static const char *compiler_version = "1", *system_header, *arch = "gpu";
+static const char *compiler_version = "1", *system_headers = "1", *arch = "gpu";
 static void (*during_compile)(void);
 
-static weir_status identify(char *text, size_t size)
+static weir_status identify(const wr_compile_job *job, bool reads_more, wr_hasher *hasher)
 {
-    snprintf(text, size, "%s", compiler_version);
+    (void)job;
+    wr_hasher_add_text(hasher, compiler_version);
+    wr_hasher_add_text(hasher, reads_more ? system_headers : "");
     return WEIR_OK;
 }
 
@@ -32,8 +34,6 @@ static weir_status copy_source(const wr_compile_job *job, wr_bytes *image)
     ++*compiles;
     if (during_compile != NULL)
         during_compile();
-    if (system_header != NULL && job->depends_on != NULL)
-        WR_TRY(job->depends_on(job->context, system_header));
     return wr_bytes_copy(job->source, strlen(job->source), image);
 }
 
@@ -48,15 +48,17 @@ static void set_up(void)
 
 static bool hits(const char *source, const char *const *options)
 {
-    static const wr_kernel_ops ops = {.identify = identify, .compile = copy_source};
-    static const wr_backend backend = {.name = "counting", .kernels = &ops};
+    static const wr_toolchain toolchain = {.backend = "counting",
+                                           .target = WR_TARGET_HOST,
+                                           .identify = identify,
+                                           .compile = copy_source};
     int before = *compiles;
     wr_compile_job job;
     wr_bytes image;
 
     ASSERT_OK(wr_job_make(source, "src/k.cu", options, &job));
     job.arch = arch;
-    ASSERT_OK(wr_cache_compile(&backend, &job, &image));
+    ASSERT_OK(wr_cache_compile(&toolchain, &job, &image));
     ASSERT(image.size == strlen(job.source) && memcmp(image.data, job.source, image.size) == 0);
     free(image.data);
     wr_job_free(&job);
@@ -187,15 +189,21 @@ TEST(kernel_cache, what_cannot_be_foreseen_is_not_cached, NEEDS_NOTHING)
     ASSERT(misses_then_hits("/* We include nothing, and\n * #include HEADER is prose. */", NULL));
 }
 
-TEST(kernel_cache, files_that_the_compiler_reports_are_watched, NEEDS_NOTHING)
+TEST(kernel_cache, the_compiler_is_asked_only_about_headers_of_its_own, NEEDS_NOTHING)
 {
+    const char *const its_own[] = {"#include <vector>", "#include \"next.h\""};
+    const char *known = "#include <cuda_runtime.h>\n#include \"x.h\"";
+
     set_up();
-    system_header = scratch_file("system.h", "1");
-    ASSERT(never_hits("a", NULL)); /* too new for its date to tell */
-    backdate(system_header, 100);
-    ASSERT(misses_then_hits("a", NULL));
-    backdate(system_header, 200);
-    ASSERT(misses_then_hits("a", NULL));
+    scratch_file("src/x.h", "");
+    scratch_file("src/next.h", "#include_next \"next.h\"");
+    ASSERT(!hits(known, NULL));
+    for (size_t i = 0; i < COUNT_OF(its_own); i++) {
+        ASSERT(misses_then_hits(its_own[i], NULL));
+        system_headers = its_own[i];
+        ASSERT(misses_then_hits(its_own[i], NULL));
+    }
+    ASSERT(hits(known, NULL));
 }
 
 static void edit_header(void)

@@ -1,11 +1,10 @@
 /* The vendors' real compilers and formats, with no device: the preludes and the image checks. */
 #include "tests/suite/kernel_support.h"
 
-#include "common/backend.h"
 #include "common/base/bytes.h"
+#include "common/copy/builtin.h"
 #include "toolchain/archive.h"
-#include "toolchain/bounds.h"
-#include "toolchain/elf_check.h"
+#include "toolchain/elf.h"
 #include "toolchain/image.h"
 #include "toolchain/job.h"
 
@@ -23,43 +22,44 @@
 static const char *const amd_archs[] = {"gfx90a", "gfx1030", NULL};
 static const char *const nvidia_archs[] = {"sm_90", NULL};
 
-static const wr_backend *with_compiler(bool amd)
+static const wr_toolchain *with_compiler(bool amd)
 {
-    char identity[WR_IDENTITY_BYTES];
+    wr_hasher hasher;
 
-    for (const wr_backend *const *each = wr_backends; *each != NULL; each++)
-        if ((*each)->is_gpu && (*each)->is_amd == amd &&
-            (*each)->kernels->identify(identity, sizeof(identity)) == WEIR_OK)
+    wr_hasher_init(&hasher);
+    for (const wr_toolchain *const *each = wr_toolchains; *each != NULL; each++)
+        if ((*each)->target == (amd ? WR_TARGET_AMD : WR_TARGET_NVIDIA) &&
+            (*each)->identify(NULL, false, &hasher) == WEIR_OK)
             return *each;
     test_skip(amd ? "no hipRTC" : "no NVRTC");
 }
 
-static weir_status try_compile(const wr_backend *backend, const char *arch, const char *path,
+static weir_status try_compile(const wr_toolchain *toolchain, const char *arch, const char *path,
                                const char *const *options, wr_bytes *code)
 {
     wr_compile_job job;
 
     ASSERT_OK(wr_job_make(test_read_file(path, NULL), path, options, &job));
     job.arch = arch;
-    weir_status status = backend->kernels->compile(&job, code);
+    weir_status status = toolchain->compile(&job, code);
     wr_job_free(&job);
     return status;
 }
 
-static wr_bytes compile(const wr_backend *backend, const char *arch, const char *name)
+static wr_bytes compile(const wr_toolchain *toolchain, const char *arch, const char *name)
 {
     wr_bytes code;
 
-    ASSERT_OK(try_compile(backend, arch, test_source_path(name), NULL, &code));
+    ASSERT_OK(try_compile(toolchain, arch, test_source_path(name), NULL, &code));
     return code;
 }
 
-__attribute__((unused)) static void check_parameters(const wr_backend *backend, const char *arch,
-                                                     weir_status (*read)(weir_image, const char *,
-                                                                         wr_parameters *))
+__attribute__((unused)) static void
+check_parameters(const wr_toolchain *toolchain, const char *arch,
+                 weir_status (*read)(weir_image, const char *, wr_parameters *))
 {
     static const wr_parameter expected[] = {{0, 1}, {8, 8}, {16, 300}, {316, 2}, {320, 8}};
-    wr_bytes code = compile(backend, arch, "tests/kernels/parameters.cu");
+    wr_bytes code = compile(toolchain, arch, "tests/kernels/parameters.cu");
     weir_image image = {code.data, code.size};
     wr_parameters list = {0};
 
@@ -80,7 +80,7 @@ TEST(kernel_vendor, a_cubin_tells_the_parameters, NEEDS_NOTHING)
 }
 #endif
 
-static void compile_every_kernel(const wr_backend *backend, const char *const *archs)
+static void compile_every_kernel(const wr_toolchain *toolchain, const char *const *archs)
 {
     const char *const names[] = {"examples/kernels/matmul.cu", "examples/kernels/reduce.cu",
                                  "examples/kernels/scan.cu",   "examples/kernels/stencil.cu",
@@ -88,18 +88,19 @@ static void compile_every_kernel(const wr_backend *backend, const char *const *a
 
     for (; *archs != NULL; archs++) {
         for (size_t i = 0; i < COUNT_OF(names); i++) {
-            wr_bytes code = compile(backend, *archs, names[i]);
-            Elf64_Ehdr header;
+            wr_bytes code = compile(toolchain, *archs, names[i]);
+            wr_elf elf;
 
-            ASSERT_OK(wr_elf_check(code.data, code.size, &header));
-            ASSERT_EQ(header.e_machine, backend->is_amd ? EM_AMDGPU : EM_CUDA);
-            ASSERT_OK(backend->kernels->check_image(code.data, code.size, *archs));
+            ASSERT_OK(wr_elf_open(code.data, code.size, &elf));
+            ASSERT_EQ(elf.header.e_machine,
+                      toolchain->target == WR_TARGET_AMD ? EM_AMDGPU : EM_CUDA);
+            ASSERT_OK(toolchain->check_image(code.data, code.size, *archs));
             free(code.data);
         }
     }
 }
 
-TEST(kernel_vendor, the_kernels_compile_to_amd_machine_code, NEEDS_HEAVY)
+TEST(kernel_amd, the_kernels_compile_to_amd_machine_code, NEEDS_HEAVY)
 {
     compile_every_kernel(with_compiler(true), amd_archs);
 }
@@ -109,7 +110,8 @@ TEST(kernel_vendor, the_kernels_compile_to_nvidia_machine_code, NEEDS_HEAVY)
     compile_every_kernel(with_compiler(false), nvidia_archs);
 }
 
-static void check_portable_source(const wr_backend *backend, const char *arch, const char *unknown)
+static void check_portable_source(const wr_toolchain *toolchain, const char *arch,
+                                  const char *unknown)
 {
     const char *path = scratch_file(
         "my src/k.cu", "#include \"marked.h\"\n#ifdef GONE\n#error\n#endif\n"
@@ -120,20 +122,20 @@ static void check_portable_source(const wr_backend *backend, const char *arch, c
 
     scratch_file("my src/marked.h", "\xef\xbb\xbf#include <factor.h>\r\n");
     scratch_file("inc/factor.h", "#define FACTOR 2\n");
-    ASSERT_OK(try_compile(backend, arch, path,
+    ASSERT_OK(try_compile(toolchain, arch, path,
                           WORDS("-DT=float", "-DGONE", "-UGONE", "-DNDEBUG", "--fast-math",
                                 "--default-device", "-std=c++14", "-I", test_scratch_path("inc")),
                           &code));
     free(code.data);
 
     path = scratch_file("bad name.cu", "#include <math.h>\n\n" ANSWER("undeclared"));
-    ASSERT_STATUS(try_compile(backend, arch, path, WORDS("-DA"), &code), WEIR_ERR_COMPILE);
-    ASSERT_MESSAGE(backend->is_amd ? "bad name.cu:3:" : "bad name.cu(3)");
-    ASSERT_STATUS(try_compile(backend, unknown, path, NULL, &code), WEIR_ERR_INVALID_VALUE);
+    ASSERT_STATUS(try_compile(toolchain, arch, path, WORDS("-DA"), &code), WEIR_ERR_COMPILE);
+    ASSERT_MESSAGE(toolchain->target == WR_TARGET_AMD ? "bad name.cu:3:" : "bad name.cu(3)");
+    ASSERT_STATUS(try_compile(toolchain, unknown, path, NULL, &code), WEIR_ERR_INVALID_VALUE);
     ASSERT_MESSAGE(unknown);
 }
 
-TEST(kernel_vendor, hiprtc_takes_the_portable_options, NEEDS_NOTHING)
+TEST(kernel_amd, hiprtc_takes_the_portable_options, NEEDS_NOTHING)
 {
     check_portable_source(with_compiler(true), "gfx90a", "gfx9999");
 }
@@ -145,14 +147,14 @@ TEST(kernel_vendor, nvrtc_takes_the_portable_options, NEEDS_NOTHING)
 
 TEST(kernel_vendor, nvrtc_finds_the_toolkits_headers, NEEDS_HEAVY)
 {
-    const wr_backend *backend = with_compiler(false);
+    const wr_toolchain *toolchain = with_compiler(false);
     const char *path = scratch_file(
         "k.cu", "#include <cuda_runtime.h>\n#include <cuda_fp16.h>\n#include <cuda/std/cstdint>\n"
                 "#include <cooperative_groups.h>\n" ANSWER(
                     "__half2int_rn(__half(1.0F)) + cooperative_groups::this_grid().size()"));
     wr_bytes code;
 
-    weir_status status = try_compile(backend, "sm_90", path, NULL, &code);
+    weir_status status = try_compile(toolchain, "sm_90", path, NULL, &code);
     if (status != WEIR_OK && strstr(weir_error_message(), "open source file") != NULL)
         test_skip("NVRTC is installed without those headers");
     ASSERT_OK(status);
@@ -160,14 +162,14 @@ TEST(kernel_vendor, nvrtc_finds_the_toolkits_headers, NEEDS_HEAVY)
 }
 
 /* Each cut is a block of exactly its size, so that a sanitizer sees a read past it. */
-static void refuse_cuts(const wr_backend *backend, const char *arch, const void *code, size_t size,
-                        size_t longest)
+static void refuse_cuts(const wr_toolchain *toolchain, const char *arch, const void *code,
+                        size_t size, size_t longest)
 {
-    ASSERT_OK(backend->kernels->check_image(code, size, arch));
+    ASSERT_OK(toolchain->check_image(code, size, arch));
     for (size_t kept = 1; kept <= longest; kept++) {
         void *cut = memcpy(test_alloc(0, WEIR_MEMORY_PAGEABLE, kept), code, kept);
 
-        ASSERT_MSG(backend->kernels->check_image(cut, kept, arch) == WEIR_ERR_INVALID_IMAGE,
+        ASSERT_MSG(toolchain->check_image(cut, kept, arch) == WEIR_ERR_INVALID_IMAGE,
                    "%zu of %zu bytes pass", kept, size);
         free(cut);
     }
@@ -175,35 +177,33 @@ static void refuse_cuts(const wr_backend *backend, const char *arch, const void 
         void *padded = memset(test_alloc(0, WEIR_MEMORY_PAGEABLE, size), 0, size);
 
         memcpy(padded, code, size * percent / 100);
-        ASSERT_MSG(longest < size - 1 ||
-                       backend->kernels->check_image(padded, size, arch) != WEIR_OK,
+        ASSERT_MSG(longest < size - 1 || toolchain->check_image(padded, size, arch) != WEIR_OK,
                    "%zu%% padded with zeros passes", percent);
         free(padded);
     }
 }
 
-static void refuse_on(const wr_backend *backend, wr_bytes code, const char *made_for,
+static void refuse_on(const wr_toolchain *toolchain, wr_bytes code, const char *made_for,
                       const char *device)
 {
-    ASSERT_STATUS(backend->kernels->check_image(code.data, code.size, device),
-                  WEIR_ERR_INVALID_IMAGE);
+    ASSERT_STATUS(toolchain->check_image(code.data, code.size, device), WEIR_ERR_INVALID_IMAGE);
     ASSERT_MESSAGE(made_for);
     ASSERT_MESSAGE(device);
 }
 
 TEST(kernel_vendor, cubins_and_ptx_are_checked, NEEDS_NOTHING)
 {
-    const wr_backend *backend = with_compiler(false);
-    wr_bytes cubin = compile(backend, "sm_80", "tests/kernels/answer.cu");
-    wr_bytes ptx = compile(backend, "compute_80", "tests/kernels/answer.cu");
+    const wr_toolchain *toolchain = with_compiler(false);
+    wr_bytes cubin = compile(toolchain, "sm_80", "tests/kernels/answer.cu");
+    wr_bytes ptx = compile(toolchain, "compute_80", "tests/kernels/answer.cu");
 
-    refuse_cuts(backend, "sm_86", cubin.data, cubin.size, cubin.size - 1);
-    refuse_on(backend, cubin, "sm_80", "sm_75");
-    refuse_on(backend, cubin, "sm_80", "sm_90");
+    refuse_cuts(toolchain, "sm_86", cubin.data, cubin.size, cubin.size - 1);
+    refuse_on(toolchain, cubin, "sm_80", "sm_75");
+    refuse_on(toolchain, cubin, "sm_80", "sm_90");
 
-    ASSERT_OK(backend->kernels->check_image(ptx.data, strlen(ptx.data), "sm_120"));
-    refuse_on(backend, ptx, "sm_80", "sm_75");
-    ASSERT_STATUS(backend->kernels->check_image(ptx.data, strlen(ptx.data) - 10, "sm_80"),
+    ASSERT_OK(toolchain->check_image(ptx.data, strlen(ptx.data), "sm_120"));
+    refuse_on(toolchain, ptx, "sm_80", "sm_75");
+    ASSERT_STATUS(toolchain->check_image(ptx.data, strlen(ptx.data) - 10, "sm_80"),
                   WEIR_ERR_INVALID_IMAGE);
     free(cubin.data);
     free(ptx.data);
@@ -221,41 +221,41 @@ TEST(kernel_vendor, brackets_in_ptx_comments_do_not_count, NEEDS_NOTHING)
                  {"//\n{", WEIR_ERR_INVALID_IMAGE},
                  {"/**/{", WEIR_ERR_INVALID_IMAGE},
                  {"/ {", WEIR_ERR_INVALID_IMAGE}};
-    const wr_backend *backend = with_compiler(false);
+    const wr_toolchain *toolchain = with_compiler(false);
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const char *ptx = test_format(".version 8.0\n.target sm_80\n%s", cases[i].ending);
 
-        ASSERT_STATUS(backend->kernels->check_image(ptx, strlen(ptx), "sm_80"), cases[i].status);
+        ASSERT_STATUS(toolchain->check_image(ptx, strlen(ptx), "sm_80"), cases[i].status);
     }
 }
 
 TEST(kernel_vendor, a_gpu_newer_than_nvrtc_gets_ptx, NEEDS_NOTHING)
 {
-    const wr_backend *backend = with_compiler(false);
-    wr_bytes code = compile(backend, "sm_990", "tests/kernels/answer.cu");
+    const wr_toolchain *toolchain = with_compiler(false);
+    wr_bytes code = compile(toolchain, "sm_990", "tests/kernels/answer.cu");
 
     ASSERT_CONTAINS(code.data, ".entry answer");
-    ASSERT_OK(backend->kernels->check_image(code.data, code.size, "sm_990"));
+    ASSERT_OK(toolchain->check_image(code.data, code.size, "sm_990"));
     free(code.data);
 }
 
 TEST(kernel_vendor, a_fatbin_from_nvcc_is_checked, NEEDS_NOTHING)
 {
-    const wr_backend *backend = with_compiler(false);
+    const wr_toolchain *toolchain = with_compiler(false);
     const char *path = test_build_path("tests/kernels/answer.fatbin");
     wr_bytes fatbin;
 
     if (!file_exists(path))
         test_skip("no nvcc");
     fatbin.data = (void *)test_read_file(path, &fatbin.size);
-    refuse_cuts(backend, "sm_90", fatbin.data, fatbin.size, fatbin.size - 1);
-    refuse_on(backend, fatbin, "compute_75", "sm_70");
+    refuse_cuts(toolchain, "sm_90", fatbin.data, fatbin.size, fatbin.size - 1);
+    refuse_on(toolchain, fatbin, "compute_75", "sm_70");
 }
 
 TEST(kernel_vendor, weir_cc_makes_one_image_for_both_vendors, NEEDS_NOTHING)
 {
-    const wr_backend *amd = with_compiler(true), *nvidia = with_compiler(false);
+    const wr_toolchain *amd = with_compiler(true), *nvidia = with_compiler(false);
     weir_image image = image_from(ANSWER("1"), WORDS("--arch=gfx90a", "-arch", "sm_80",
                                                      "--offload-arch=gfx1030", "-O3", "-g"));
     weir_image code;
@@ -268,13 +268,13 @@ TEST(kernel_vendor, weir_cc_makes_one_image_for_both_vendors, NEEDS_NOTHING)
 }
 
 #ifdef WITH_AMD
-TEST(kernel_vendor, code_objects_are_checked, NEEDS_NOTHING)
+TEST(kernel_amd, code_objects_are_checked, NEEDS_NOTHING)
 {
-    const wr_backend *backend = with_compiler(true);
-    wr_bytes code = compile(backend, "gfx90a", "tests/kernels/answer.cu");
+    const wr_toolchain *toolchain = with_compiler(true);
+    wr_bytes code = compile(toolchain, "gfx90a", "tests/kernels/answer.cu");
 
-    refuse_cuts(backend, "gfx90a", code.data, code.size, code.size - 1);
-    refuse_on(backend, code, "gfx90a", "gfx908");
+    refuse_cuts(toolchain, "gfx90a", code.data, code.size, code.size - 1);
+    refuse_on(toolchain, code, "gfx90a", "gfx908");
     free(code.data);
 }
 
@@ -299,29 +299,29 @@ static wr_bytes bundle_of(const char *const *ids, const wr_bytes *codes, size_t 
     return (wr_bytes){bundle, size};
 }
 
-TEST(kernel_vendor, a_bundle_gives_the_code_for_the_devices_features, NEEDS_NOTHING)
+TEST(kernel_amd, a_bundle_gives_the_code_for_the_devices_features, NEEDS_NOTHING)
 {
-    const wr_backend *backend = with_compiler(true);
+    const wr_toolchain *toolchain = with_compiler(true);
     const char *const ids[] = {"host-x86_64-unknown-linux",
                                "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+",
                                "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-"};
     const wr_bytes codes[] = {{"", 0},
-                              compile(backend, "gfx90a:xnack+", "tests/kernels/answer.cu"),
-                              compile(backend, "gfx90a:xnack-", "tests/kernels/answer.cu")};
+                              compile(toolchain, "gfx90a:xnack+", "tests/kernels/answer.cu"),
+                              compile(toolchain, "gfx90a:xnack-", "tests/kernels/answer.cu")};
     wr_bytes bundle = bundle_of(ids, codes, COUNT_OF(ids));
     weir_image code;
 
     ASSERT_OK(wr_hip_pick_code(bundle.data, bundle.size, "gfx90a:sramecc+:xnack-", &code));
     ASSERT(code.size == codes[2].size && memcmp(code.data, codes[2].data, code.size) == 0);
-    refuse_on(backend, bundle, "gfx90a:xnack+", "gfx1030");
-    refuse_on(backend, codes[1], "gfx90a:xnack+", "gfx90a:sramecc+:xnack-");
-    refuse_cuts(backend, "gfx90a:xnack-", bundle.data, bundle.size, bundle.size - 1);
+    refuse_on(toolchain, bundle, "gfx90a:xnack+", "gfx1030");
+    refuse_on(toolchain, codes[1], "gfx90a:xnack+", "gfx90a:sramecc+:xnack-");
+    refuse_cuts(toolchain, "gfx90a:xnack-", bundle.data, bundle.size, bundle.size - 1);
     free(codes[1].data);
     free(codes[2].data);
     free(bundle.data);
 }
 
-TEST(kernel_vendor, a_compressed_bundle_that_is_cut_is_refused, NEEDS_NOTHING)
+TEST(kernel_amd, a_compressed_bundle_that_is_cut_is_refused, NEEDS_NOTHING)
 {
     unsigned char header[64] = {'C', 'C', 'O', 'B', 2, 0, 1, 0, sizeof(header) + 1};
 
@@ -329,29 +329,72 @@ TEST(kernel_vendor, a_compressed_bundle_that_is_cut_is_refused, NEEDS_NOTHING)
     ASSERT_STATUS(wr_hip_check_image(header, 6, "gfx90a"), WEIR_ERR_INVALID_IMAGE);
 }
 
-TEST(kernel_vendor, relocatable_amd_code_is_checked_or_unsupported, NEEDS_NOTHING)
+static weir_status compile_text(const char *source, const char *arch, bool relocatable,
+                                wr_bytes *code)
 {
-    const wr_backend *backend = with_compiler(true);
     wr_compile_job job;
-    wr_bytes code;
 
-    ASSERT_OK(wr_job_make(ANSWER("1"), NULL, NULL, &job));
-    job.arch = "gfx90a";
-    job.relocatable = true;
-    weir_status status = backend->kernels->compile(&job, &code);
+    ASSERT_OK(wr_job_make(source, NULL, NULL, &job));
+    job.arch = arch;
+    job.relocatable = relocatable;
+    weir_status status = wr_hip_toolchain.compile(&job, code);
     wr_job_free(&job);
-    if (status == WEIR_ERR_UNSUPPORTED) {
-        ASSERT_MESSAGE("no linker");
-        ASSERT_STATUS(wr_hip_link(&(weir_image){"", 1}, 1, &code), WEIR_ERR_UNSUPPORTED);
-        return;
-    }
-    ASSERT_OK(status);
-    ASSERT(wr_hip_is_bitcode(code.data, code.size));
-    refuse_cuts(backend, "gfx90a", code.data, code.size, code.size - 4);
-    free(code.data);
+    return status;
 }
 
-TEST(kernel_vendor, amd_metadata_tells_the_parameters, NEEDS_NOTHING)
+/* Up to ROCm 6 the runtime's library held hipRTC, and from 7 it does not. */
+TEST(kernel_amd, the_built_in_kernels_compile_beside_a_started_runtime, NEEDS_NOTHING)
+{
+    int devices;
+
+    setenv("WEIR_BACKEND", "hip", 1);
+    weir_status started = weir_device_count(&devices);
+    ASSERT(started == WEIR_OK || started == WEIR_ERR_NO_DEVICE);
+    with_compiler(true);
+    for (const char *const *arch = amd_archs; *arch != NULL; arch++) {
+        wr_bytes code;
+
+        ASSERT_OK(compile_text(wr_builtin_source(), *arch, false, &code));
+        ASSERT_OK(wr_hip_check_image(code.data, code.size, *arch));
+        free(code.data);
+    }
+}
+
+TEST(kernel_amd, relocatable_code_is_checked_and_linked, NEEDS_NOTHING)
+{
+    const wr_toolchain *toolchain = with_compiler(true);
+    wr_bytes caller, callee, linked;
+    wr_parameters list = {0};
+
+    if (compile_text(
+            "extern __device__ int base;\n__device__ int triple(int);\n" ANSWER("triple(base)"),
+            "gfx90a", true, &caller) == WEIR_ERR_UNSUPPORTED) {
+        ASSERT_MESSAGE("no linker");
+        ASSERT_STATUS(wr_hip_link("gfx90a", &(weir_image){"", 1}, 1, &linked),
+                      WEIR_ERR_UNSUPPORTED);
+        test_skip("this ROCm has no linker");
+    }
+    ASSERT_OK(compile_text(
+        "__device__ int base = 5;\n__device__ int triple(int x) { return 3 * sinf(x); }", "gfx90a",
+        true, &callee));
+    refuse_cuts(toolchain, "gfx90a", callee.data, callee.size, callee.size - 4);
+
+    const weir_image images[] = {
+        {caller.data, caller.size}, {callee.data, callee.size}, {callee.data, callee.size}};
+    ASSERT_OK(wr_hip_link("gfx90a", images, 2, &linked));
+    ASSERT_OK(wr_hip_check_image(linked.data, linked.size, "gfx90a"));
+    ASSERT_OK(wr_hip_read_parameters((weir_image){linked.data, linked.size}, "answer", &list));
+    ASSERT_EQ(list.count, 1);
+    free(list.items);
+    free(linked.data);
+    ASSERT_STATUS(wr_hip_link("gfx90a", images, 1, &linked), WEIR_ERR_COMPILE);
+    ASSERT_MESSAGE("triple");
+    ASSERT_STATUS(wr_hip_link("gfx90a", images, 3, &linked), WEIR_ERR_COMPILE);
+    free(caller.data);
+    free(callee.data);
+}
+
+TEST(kernel_amd, amd_metadata_tells_the_parameters, NEEDS_NOTHING)
 {
     check_parameters(with_compiler(true), "gfx90a", wr_hip_read_parameters);
 }

@@ -175,15 +175,15 @@ void wr_file_make_parents(char *path)
     }
 }
 
-void wr_file_describe(FILE *out, const char *path)
+void wr_file_identify(const char *path, wr_hasher *hasher)
 {
     char real[PATH_MAX];
-    struct stat info;
+    struct stat info = {0};
 
-    if (realpath(path, real) == NULL || stat(real, &info) != 0)
-        fprintf(out, "%s\n", path);
-    else
-        fprintf(out, "%s %jd %jd\n", real, (intmax_t)info.st_size, (intmax_t)info.st_mtime);
+    wr_hasher_add_text(hasher,
+                       realpath(path, real) != NULL && stat(real, &info) == 0 ? real : path);
+    wr_hasher_add_number(hasher, (uint64_t)info.st_size);
+    wr_hasher_add_number(hasher, (uint64_t)info.st_mtime);
 }
 
 weir_status wr_memfile_open(wr_memfile *text)

@@ -3,6 +3,7 @@
 #define WR_BASE_FILE_H
 
 #include "common/base/bytes.h"
+#include "common/base/digest.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -53,7 +54,7 @@ weir_status wr_memfile_close(wr_memfile *text);
 /* A copy with a NUL after it, which `size` does not count. */
 weir_status wr_bytes_copy(const void *data, size_t size, wr_bytes *copy);
 
-/* Prints the file's real path, size and date, which tell one build of a library from another. */
-void wr_file_describe(FILE *out, const char *path);
+/* Adds the file's real path, size and date, which tell one build of a library from another. */
+void wr_file_identify(const char *path, wr_hasher *hasher);
 
 #endif

@@ -12,11 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct indexed_global {
-    struct indexed_global *next;
-    void *base;
-} indexed_global;
-
 typedef struct wr_module {
     wr_slot slot;
     /* Guards the two collections. It lasts as long as the slot, so a look-up that races with the
@@ -24,8 +19,8 @@ typedef struct wr_module {
     pthread_mutex_t lock;
     bool lock_ready;
     wr_program program;
-    void *kernels; /* a tree of wr_kernel, by name */
-    indexed_global *globals;
+    void *kernels;            /* a tree of wr_kernel, by name */
+    WR_ARRAY(void *) globals; /* those that are in the index of memory */
 } wr_module;
 
 static wr_handles modules = {.type = WR_HANDLE_MODULE, .object_size = sizeof(wr_module)};
@@ -47,7 +42,7 @@ static weir_status publish(wr_program *program, weir_module *handle)
     module->lock_ready = true;
     module->program = *program;
     module->kernels = NULL;
-    module->globals = NULL;
+    memset(&module->globals, 0, sizeof(module->globals));
     *handle = wr_handles_publish(&modules, &module->slot);
     return WEIR_OK;
 }
@@ -157,13 +152,9 @@ static void destroy_kernel(void *kernel)
 static weir_status release(wr_module *module)
 {
     tdestroy(module->kernels, destroy_kernel);
-    while (module->globals != NULL) {
-        indexed_global *global = module->globals;
-
-        module->globals = global->next;
-        wr_extent_remove(global->base, WR_ORIGIN_GLOBAL);
-        free(global);
-    }
+    for (size_t i = 0; i < module->globals.count; i++)
+        wr_extent_remove(module->globals.items[i], WR_ORIGIN_GLOBAL);
+    free(module->globals.items);
     weir_status status = wr_program_unload(&module->program);
     wr_handles_recycle(&modules, &module->slot);
     return status;
@@ -248,9 +239,7 @@ static weir_status index_global(wr_module *module, void *base, size_t size)
 
     if (size == 0 || wr_extent_find(base, &extent))
         return WEIR_OK;
-
-    indexed_global *global = malloc(sizeof(*global));
-    if (global == NULL)
+    if (!WR_ARRAY_RESERVE(&module->globals, 1))
         return wr_fail_memory("a global");
     extent = (wr_extent){.base = base,
                          .size = size,
@@ -258,13 +247,8 @@ static weir_status index_global(wr_module *module, void *base, size_t size)
                          .kind = WEIR_MEMORY_DEVICE,
                          .device = module->program.device->index,
                          .origin = WR_ORIGIN_GLOBAL};
-    weir_status status = wr_extent_add(&extent);
-    if (status != WEIR_OK) {
-        free(global);
-        return status;
-    }
-    *global = (indexed_global){module->globals, base};
-    module->globals = global;
+    WR_TRY(wr_extent_add(&extent));
+    module->globals.items[module->globals.count++] = base;
     return WEIR_OK;
 }
 

@@ -26,7 +26,7 @@ static weir_status select_code(const wr_device *device, weir_image image, unsign
 {
     if (launches_are_observed())
         wanted |= WR_MEMBER_OBSERVED;
-    return wr_image_select(wr_active, arch_of(device), image, wanted, code);
+    return wr_image_select(wr_active->kernels->toolchain, arch_of(device), image, wanted, code);
 }
 
 weir_status wr_program_load(wr_device *device, const void *image, size_t size, wr_program *program)
@@ -69,7 +69,7 @@ weir_status wr_program_compile(wr_device *device, const char *source, const char
     job.arch = arch_of(device);
     job.observed = launches_are_observed();
 
-    weir_status status = wr_cache_compile(wr_active, &job, &image);
+    weir_status status = wr_cache_compile(wr_active->kernels->toolchain, &job, &image);
     wr_job_free(&job);
     return status == WEIR_OK ? load_and_free(device, &image, program) : status;
 }

@@ -127,14 +127,3 @@ inline void sincospif(float x, float *sine, float *cosine)
 #define __sinf sinf
 #define __tanf tanf
 #define __tanhf tanhf
-
-namespace std
-{
-// clang-format off
-using ::abs; using ::isfinite; using ::isinf; using ::isnan; using ::signbit;
-using ::memcpy; using ::memset; using ::printf; using ::intmax_t; using ::uintmax_t;
-using ::size_t; using ::ptrdiff_t; using ::intptr_t; using ::uintptr_t;
-using ::int8_t; using ::int16_t; using ::int32_t; using ::int64_t;
-using ::uint8_t; using ::uint16_t; using ::uint32_t; using ::uint64_t;
-// clang-format on
-} // namespace std

@@ -32,7 +32,6 @@ enum { __weir_gcc = __GNUC__ };
 /* A host compiler would keep what these point to in registers across a barrier. */
 #define __restrict__
 #define __restrict
-#define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
 
 #define __WEIR_HIDDEN __attribute__((visibility("hidden")))
 #ifdef __clang__
@@ -41,9 +40,6 @@ enum { __weir_gcc = __GNUC__ };
 #define __WEIR_UNOBSERVED __attribute__((no_sanitize_thread))
 #endif
 
-typedef unsigned short ushort;
-typedef unsigned uint;
-typedef unsigned long ulong;
 typedef long clock_t;
 
 extern "C" {

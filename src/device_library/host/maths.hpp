@@ -23,10 +23,6 @@ template <class T, class Result = T> using real = typename floating<T, Result>::
     template <class T> inline __weir::single<T, result(T)> name parameters(T)                      \
     {                                                                                              \
         return name##f arguments;                                                                  \
-    }                                                                                              \
-    namespace std                                                                                  \
-    {                                                                                              \
-    using ::name;                                                                                  \
     }
 #define __WEIR_T(T) T
 #define __WEIR_VOID(T) void
@@ -46,17 +42,8 @@ template <class T, class Result = T> using real = typename floating<T, Result>::
 #define __WEIR_BINARY(name) __WEIR_LIBM(name, __WEIR_T, __WEIR_XY, (x, y))
 
 // clang-format off
-__WEIR_UNARY(acos) __WEIR_UNARY(acosh) __WEIR_UNARY(asin) __WEIR_UNARY(asinh) __WEIR_UNARY(atan)
-__WEIR_UNARY(atanh) __WEIR_UNARY(cbrt) __WEIR_UNARY(ceil) __WEIR_UNARY(cos) __WEIR_UNARY(cosh)
-__WEIR_UNARY(erf) __WEIR_UNARY(erfc) __WEIR_UNARY(exp) __WEIR_UNARY(exp10) __WEIR_UNARY(exp2)
-__WEIR_UNARY(expm1) __WEIR_UNARY(fabs) __WEIR_UNARY(floor) __WEIR_UNARY(j0) __WEIR_UNARY(j1)
-__WEIR_UNARY(lgamma) __WEIR_UNARY(log) __WEIR_UNARY(log10) __WEIR_UNARY(log1p) __WEIR_UNARY(log2)
-__WEIR_UNARY(logb) __WEIR_UNARY(nearbyint) __WEIR_UNARY(rint) __WEIR_UNARY(round) __WEIR_UNARY(sin)
-__WEIR_UNARY(sinh) __WEIR_UNARY(sqrt) __WEIR_UNARY(tan) __WEIR_UNARY(tanh) __WEIR_UNARY(tgamma)
-__WEIR_UNARY(trunc) __WEIR_UNARY(y0) __WEIR_UNARY(y1)
-__WEIR_BINARY(atan2) __WEIR_BINARY(copysign) __WEIR_BINARY(fdim) __WEIR_BINARY(fmax)
-__WEIR_BINARY(fmin) __WEIR_BINARY(fmod) __WEIR_BINARY(hypot) __WEIR_BINARY(nextafter)
-__WEIR_BINARY(pow) __WEIR_BINARY(remainder)
+__WEIR_EACH_UNARY(__WEIR_UNARY) __WEIR_EACH_BINARY(__WEIR_BINARY)
+__WEIR_UNARY(exp10) __WEIR_UNARY(j0) __WEIR_UNARY(j1) __WEIR_UNARY(y0) __WEIR_UNARY(y1)
 __WEIR_LIBM(fma, __WEIR_T, __WEIR_XYZ, (x, y, z))
 __WEIR_LIBM(ldexp, __WEIR_T, __WEIR_XN, (x, n))
 __WEIR_LIBM(scalbn, __WEIR_T, __WEIR_XN, (x, n))
@@ -130,21 +117,6 @@ __WEIR_CLASS(signbit)
 __WEIR_EXTREME(min, <)
 __WEIR_EXTREME(max, >)
 
-#ifndef M_PI
-#define M_E 2.7182818284590452354
-#define M_LOG2E 1.4426950408889634074
-#define M_LOG10E 0.43429448190325182765
-#define M_LN2 0.69314718055994530942
-#define M_LN10 2.30258509299404568402
-#define M_PI 3.14159265358979323846
-#define M_PI_2 1.57079632679489661923
-#define M_PI_4 0.78539816339744830962
-#define M_1_PI 0.31830988618379067154
-#define M_2_PI 0.63661977236758134308
-#define M_2_SQRTPI 1.12837916709551257390
-#define M_SQRT2 1.41421356237309504880
-#define M_SQRT1_2 0.70710678118654752440
-#endif
 #define INFINITY (__builtin_inff())
 #define NAN (__builtin_nanf(""))
 #define HUGE_VAL (__builtin_huge_val())

@@ -1,6 +1,8 @@
 /* The part of every module that stands between its kernels and libweir. It is compiled apart from
  * them, and never instrumented. Nothing but __weir_module is exported, so the hooks cannot clash
  * with a ThreadSanitizer in the process. */
+#include "abi.h"
+
 typedef __SIZE_TYPE__ size_t;
 
 /* In a namespace, so that no variable of the source can share its symbol. */

@@ -9,20 +9,10 @@
 #include "host/kernel/runner.h"
 #include "host/kernel/services.h"
 #include "toolchain/host/build.h"
-#include "toolchain/host/compiler.h"
-#include "toolchain/host/image.h"
+#include "toolchain/toolchain.h"
 
 /* The least that current GPUs allow. */
 enum { MAX_UNIT_BLOCKS = 16 };
-
-/* An image says which processor it is for, and only this one can be asked about. */
-static weir_status check_image(const void *data, size_t size, const char *arch)
-{
-    wr_host_image image;
-
-    (void)arch;
-    return wr_host_image_open(data, size, &image);
-}
 
 static weir_status link_images(int device, const char *arch, const weir_image *images, size_t count,
                                wr_bytes *image)
@@ -128,9 +118,7 @@ static weir_status occupancy(int device, void *handle, unsigned block_threads, s
 
 const wr_kernel_ops wr_host_kernels = {
     .observes = true,
-    .identify = wr_host_compiler_identify,
-    .compile = wr_host_compile,
-    .check_image = check_image,
+    .toolchain = &wr_host_toolchain,
     .link = link_images,
     .load = load,
     .unload = unload,

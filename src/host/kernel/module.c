@@ -3,7 +3,7 @@
 #include "common/base/bytes.h"
 #include "common/base/error.h"
 #include "common/base/file.h"
-#include "toolchain/host/scratch.h"
+#include "toolchain/scratch.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

@@ -2,9 +2,8 @@
  * aborts on a bundle that has no code for the device. */
 #include "toolchain/amd/amd.h"
 
-#include "common/base/bytes.h"
 #include "common/base/error.h"
-#include "toolchain/elf_check.h"
+#include "toolchain/elf.h"
 
 #include <hip/hip_version.h>
 #include <inttypes.h>
@@ -88,13 +87,13 @@ static weir_status check_code_object(const char *image, size_t size, const char 
 {
     const char *cursor = image;
     char target[TARGET_BYTES];
-    Elf64_Ehdr header;
+    wr_elf elf;
     span id;
 
-    WR_TRY(wr_elf_check(image, size, &header));
-    if (header.e_machine != EM_AMDGPU)
+    WR_TRY(wr_elf_open(image, size, &elf));
+    if (elf.header.e_machine != EM_AMDGPU)
         return wr_fail(WEIR_ERR_INVALID_IMAGE, "the image is for %s, but the device is %s",
-                       wr_elf_machine_name(&header), device);
+                       wr_elf_machine_name(&elf.header), device);
 
     /* Code objects before version 4 do not name their target, and are left to the runtime. */
     if (next_metadata(&cursor, image + size, "\255amdhsa.target", &id) &&
@@ -175,7 +174,7 @@ static weir_status pick_from_bundle(const char *image, size_t size, const char *
     for (uint64_t left = wr_get_le(image, at - 8, 8); left > 0; left--) {
         size_t used = strlen(targets);
         weir_image entry;
-        Elf64_Ehdr header;
+        wr_elf elf;
         span id;
 
         WR_TRY(read_bundle_row(image, size, &at, &id, &entry));
@@ -185,7 +184,7 @@ static weir_status pick_from_bundle(const char *image, size_t size, const char *
         if (exact.data == NULL && runs_on(target, device)) {
             exact = entry;
         } else if (is_family(target) && HIP_VERSION_MAJOR >= 6) {
-            WR_TRY(wr_elf_check(entry.data, entry.size, &header));
+            WR_TRY(wr_elf_open(entry.data, entry.size, &elf));
             has_family = true;
         }
     }

@@ -1,10 +1,11 @@
 #include "toolchain/host/build.h"
 
 #include "common/base/error.h"
+#include "toolchain/device_library.h"
 #include "toolchain/host/compiler.h"
+#include "toolchain/host/identity.h"
 #include "toolchain/host/image.h"
 #include "toolchain/host/object.h"
-#include "toolchain/host/prelude.h"
 #include "toolchain/host/translate.h"
 
 #include <stdio.h>
@@ -19,7 +20,7 @@
 
 #define FAILURE "the kernels do not link"
 
-/* The functions that prelude/support.hpp has its own versions of. */
+/* The functions that the support code has its own versions of. */
 #define WRAPPED                                                                                    \
     "-Wl,--wrap=printf,--wrap=malloc,--wrap=free,--wrap=clock,--wrap=abort,--wrap=__assert_fail"
 #define WRAPPED_IF_OBSERVED                                                                        \
@@ -35,7 +36,7 @@ static weir_status pack(const wr_scratch *scratch, const char *code_file, wr_byt
     if (status == WEIR_OK)
         status = wr_scratch_read(scratch, TABLE, &table);
     if (status == WEIR_OK)
-        status = wr_elf_open(code.data, code.size, &checked);
+        status = wr_host_code_open(code.data, code.size, &checked);
     if (status == WEIR_OK)
         status = wr_host_image_make(code, table, image);
     free(code.data);
@@ -49,7 +50,7 @@ static weir_status examine_object(const wr_scratch *scratch, bool *observed)
     wr_elf object;
 
     WR_TRY(wr_scratch_read(scratch, OBJECT, &bytes));
-    weir_status status = wr_elf_open(bytes.data, bytes.size, &object);
+    weir_status status = wr_host_code_open(bytes.data, bytes.size, &object);
     if (status != WEIR_OK)
         status = wr_fail(WEIR_ERR_COMPILE,
                          "the host's C++ compiler did not make an ELF object "
@@ -67,19 +68,20 @@ static weir_status make_module(const wr_scratch *scratch, wr_bytes *image)
 {
     wr_scratch_path object = wr_scratch_at(scratch, OBJECT);
     wr_scratch_path support = wr_scratch_at(scratch, SUPPORT);
-    wr_command_line command = {0};
+    wr_words command = {0};
     bool observed = false;
 
     WR_TRY(examine_object(scratch, &observed));
-    WR_TRY(wr_prelude_write_support(scratch, SUPPORT));
-    WR_COMMAND_ADD(&command, "-std=c++11", "-O2", "-w", "-pipe", "-fPIC", "-fno-exceptions",
-                   "-fno-stack-protector", "-ftls-model=local-dynamic", support.text, object.text);
+    WR_TRY(wr_scratch_print(scratch, SUPPORT,
+                            "#include \"" WR_DEVICE_LIBRARY "/host/support.hpp\"\n"));
+    WR_WORDS_ADD(&command, "-std=c++11", "-O2", "-w", "-pipe", "-fPIC", "-fno-exceptions",
+                 "-fno-stack-protector", "-ftls-model=local-dynamic", support.text, object.text);
     /* -Bsymbolic keeps the module's names its own, whatever the program exports. */
-    WR_COMMAND_ADD(&command, "-shared",
-                   "-Wl,-Bsymbolic,-z,defs,-z,noexecstack,-z,relro,-z,separate-code", WRAPPED);
+    WR_WORDS_ADD(&command, "-shared",
+                 "-Wl,-Bsymbolic,-z,defs,-z,noexecstack,-z,relro,-z,separate-code", WRAPPED);
     if (observed)
-        WR_COMMAND_ADD(&command, WRAPPED_IF_OBSERVED);
-    WR_COMMAND_ADD(&command, "-nodefaultlibs", "-lm", "-lc", "-lgcc");
+        WR_WORDS_ADD(&command, WRAPPED_IF_OBSERVED);
+    WR_WORDS_ADD(&command, "-nodefaultlibs", "-lm", "-lc", "-lgcc");
     WR_TRY(wr_host_compiler_run(scratch, &command, LIBRARY, FAILURE));
     return pack(scratch, LIBRARY, image);
 }
@@ -99,6 +101,7 @@ static weir_status report_warnings(const wr_compile_job *job, const wr_scratch *
 
 static weir_status compile_in(const wr_scratch *scratch, const wr_compile_job *job, wr_bytes *image)
 {
+    WR_TRY(wr_device_library_write(scratch, WR_TARGET_HOST));
     WR_TRY(wr_translate(job, scratch, OBJECT));
     WR_TRY(report_warnings(job, scratch));
     if (!job->relocatable)
@@ -107,7 +110,7 @@ static weir_status compile_in(const wr_scratch *scratch, const wr_compile_job *j
     return pack(scratch, OBJECT, image);
 }
 
-weir_status wr_host_compile(const wr_compile_job *job, wr_bytes *image)
+static weir_status compile(const wr_compile_job *job, wr_bytes *image)
 {
     struct utsname system;
     wr_scratch scratch;
@@ -123,46 +126,49 @@ weir_status wr_host_compile(const wr_compile_job *job, wr_bytes *image)
     return status;
 }
 
-static weir_status write_part(const wr_scratch *scratch, const weir_image *part, size_t index,
-                              wr_scratch_path *path)
+/* An image says which processor it is for, and only this one can be asked about. */
+static weir_status check_image(const void *data, size_t size, const char *arch)
+{
+    wr_host_image image;
+
+    (void)arch;
+    return wr_host_image_open(data, size, &image);
+}
+
+const wr_toolchain wr_host_toolchain = {"host", WR_TARGET_HOST, wr_host_identify,
+                                        NULL,   compile,        check_image};
+
+static weir_status add_object(const wr_scratch *scratch, const weir_image *image, size_t index,
+                              wr_words *command)
 {
     char name[WR_SCRATCH_NAME_BYTES];
     wr_host_image opened;
 
-    WR_TRY(wr_host_image_open(part->data, part->size, &opened));
+    WR_TRY(wr_host_image_open(image->data, image->size, &opened));
     if (!opened.relocatable)
         return wr_fail(WEIR_ERR_INVALID_IMAGE,
                        "image %zu is not relocatable; build it with weir-cc -c", index);
     (void)snprintf(name, sizeof(name), "image-%zu.o", index);
-    *path = wr_scratch_at(scratch, name);
+    WR_WORDS_ADD(command, wr_scratch_at(scratch, name).text);
     return wr_scratch_append(scratch, name, opened.code.data, opened.code.size);
 }
 
 /* One object is made first, so that shared memory is counted across the images. */
-static weir_status join_parts(const wr_scratch *scratch, const weir_image *images, size_t count,
-                              wr_scratch_path *paths)
-{
-    wr_command_line command = {0};
-
-    for (size_t i = 0; i < count; i++)
-        WR_TRY(write_part(scratch, &images[i], i, &paths[i]));
-    WR_COMMAND_ADD(&command, "-r", "-nostdlib", "-no-pie");
-    for (size_t i = 0; i < count; i++)
-        WR_COMMAND_ADD(&command, paths[i].text);
-    return wr_host_compiler_run(scratch, &command, OBJECT, FAILURE);
-}
-
 weir_status wr_host_link(const weir_image *images, size_t count, wr_bytes *image)
 {
+    wr_words command = {0};
     wr_scratch scratch;
 
     WR_TRY(wr_scratch_open(&scratch));
-    wr_scratch_path *paths = calloc(count, sizeof(*paths));
-    weir_status status = paths != NULL ? join_parts(&scratch, images, count, paths)
-                                       : wr_fail_memory("the list of images");
-    free(paths);
+    WR_WORDS_ADD(&command, "-r", "-nostdlib", "-no-pie");
+    weir_status status = wr_device_library_write(&scratch, WR_TARGET_HOST);
+    for (size_t i = 0; i < count && status == WEIR_OK; i++)
+        status = add_object(&scratch, &images[i], i, &command);
+    if (status == WEIR_OK)
+        status = wr_host_compiler_run(&scratch, &command, OBJECT, FAILURE);
     if (status == WEIR_OK)
         status = make_module(&scratch, image);
+    wr_words_free(&command);
     wr_scratch_close(&scratch);
     return status;
 }

@@ -2,9 +2,8 @@
 #ifndef WR_TOOLCHAIN_HOST_BUILD_H
 #define WR_TOOLCHAIN_HOST_BUILD_H
 
-#include "common/kernel_ops.h"
+#include "common/base/bytes.h"
 
-weir_status wr_host_compile(const wr_compile_job *job, wr_bytes *image);
 weir_status wr_host_link(const weir_image *images, size_t count, wr_bytes *image);
 
 #endif

@@ -10,6 +10,25 @@
 
 enum { VERSION_AT = 8, TABLE_SIZE_AT = 12, CODE_SIZE_AT = 16, DIGEST_AT = 24 };
 
+/* The linker's name for the header of the file that holds this code. */
+extern const wr_elf_header __ehdr_start __attribute__((visibility("hidden")));
+
+const char *wr_elf_processor(void)
+{
+    return wr_elf_machine_name(&__ehdr_start);
+}
+
+weir_status wr_host_code_open(const void *data, size_t size, wr_elf *code)
+{
+    WR_TRY(wr_elf_open(data, size, code));
+    if (code->header.e_machine != __ehdr_start.e_machine)
+        return wr_fail(WEIR_ERR_INVALID_IMAGE, "the host code is for %s, but this is %s",
+                       wr_elf_machine_name(&code->header), wr_elf_processor());
+    if (code->symbol_count == 0 || code->header.e_shnum == 0)
+        return wr_fail(WEIR_ERR_INVALID_IMAGE, "the host code has no sound table of symbols");
+    return WEIR_OK;
+}
+
 weir_status wr_host_image_make(wr_bytes code, wr_bytes table, wr_bytes *image)
 {
     size_t body_size = code.size + table.size;
@@ -57,7 +76,7 @@ weir_status wr_host_image_open(const void *data, size_t size, wr_host_image *ima
     if (memcmp((const char *)data + DIGEST_AT, &digest, sizeof(digest)) != 0)
         return wr_fail(WEIR_ERR_INVALID_IMAGE, "the host image is damaged: its checksum is wrong");
 
-    WR_TRY(wr_elf_open(body, code_size, &image->code));
+    WR_TRY(wr_host_code_open(body, code_size, &image->code));
     image->relocatable = image->code.header.e_type == ET_REL;
     if (!image->relocatable && image->code.header.e_type != ET_DYN)
         return wr_fail(WEIR_ERR_INVALID_IMAGE, "the host image holds no library or object file");

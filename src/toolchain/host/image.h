@@ -8,10 +8,13 @@
 #ifndef WR_TOOLCHAIN_HOST_IMAGE_H
 #define WR_TOOLCHAIN_HOST_IMAGE_H
 
-#include "common/kernel_ops.h"
-#include "toolchain/host/elf_file.h"
+#include "common/base/bytes.h"
+#include "toolchain/elf.h"
 
 enum { WR_HOST_IMAGE_VERSION = 1, WR_HOST_IMAGE_HEADER = 56 };
+
+/* Compiled code has room for this much dynamic shared memory. */
+enum { WR_HOST_MAX_SHARED_BYTES = 64 * 1024 };
 
 /* Points into the bytes that it was opened from. */
 typedef struct wr_host_image {
@@ -20,6 +23,11 @@ typedef struct wr_host_image {
     const char *table;
     size_t table_size;
 } wr_host_image;
+
+/* The name of this processor, such as "x86_64". */
+const char *wr_elf_processor(void);
+/* As wr_elf_open, for code of this processor that has symbols. */
+weir_status wr_host_code_open(const void *data, size_t size, wr_elf *code);
 
 weir_status wr_host_image_make(wr_bytes code, wr_bytes table, wr_bytes *image);
 weir_status wr_host_image_open(const void *data, size_t size, wr_host_image *image);

@@ -2,7 +2,7 @@
 
 #include "common/base/bytes.h"
 #include "common/base/error.h"
-#include "host/device_limits.h"
+#include "toolchain/host/image.h"
 
 #include <stdlib.h>
 #include <string.h>

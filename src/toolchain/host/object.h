@@ -3,8 +3,8 @@
 #ifndef WR_TOOLCHAIN_HOST_OBJECT_H
 #define WR_TOOLCHAIN_HOST_OBJECT_H
 
-#include "toolchain/host/elf_file.h"
-#include "toolchain/host/scratch.h"
+#include "toolchain/elf.h"
+#include "toolchain/scratch.h"
 
 /* Adds the table of image.h to the file `name`: the static shared memory that each function
  * reaches, by itself or through what it calls. */

@@ -4,7 +4,7 @@
 #ifndef WR_TOOLCHAIN_HOST_REWRITE_H
 #define WR_TOOLCHAIN_HOST_REWRITE_H
 
-#include "common/kernel_ops.h"
+#include "common/base/bytes.h"
 #include "toolchain/host/tokens.h"
 
 /* `attribute` goes on the definition of each kernel. A NUL follows the output. What the host cannot

@@ -1,12 +1,9 @@
 #include "toolchain/host/translate.h"
 
-#include "common/base/bytes.h"
 #include "common/base/error.h"
-#include "common/base/file.h"
+#include "toolchain/device_library.h"
 #include "toolchain/host/compiler.h"
-#include "toolchain/host/prelude.h"
 #include "toolchain/host/rewrite.h"
-#include "toolchain/job.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -15,7 +12,6 @@
 
 /* In a folder of its own, so that a quoted include finds none of the other files. */
 #define SOURCE "source/kernels.cu"
-#define PREPROCESSED "preprocessed.ii"
 #define REWRITTEN "kernels.ii"
 
 #define FAILURE "the host's C++ compiler rejected the source"
@@ -26,68 +22,38 @@ typedef struct dialect {
     uint32_t stated_at; /* in the preprocessed text */
 } dialect;
 
-/* The name is escaped in octal, so that it stays a name whatever it holds. */
-static weir_status write_source(const wr_compile_job *job, const wr_scratch *scratch)
-{
-    wr_memfile head;
-
-    WR_TRY(wr_memfile_open(&head));
-    fputs("#line 1 \"<options>\"\n", head.out);
-    wr_job_write_macros(job, head.out);
-    fputs("#line 1 \"", head.out);
-    for (const char *at = job->name; *at != '\0'; at++) {
-        if ((unsigned char)*at < ' ' || strchr("\"\\?", *at) != NULL)
-            fprintf(head.out, "\\%03o", (unsigned char)*at);
-        else
-            fputc(*at, head.out);
-    }
-    fputs("\"\n", head.out);
-    WR_TRY(wr_memfile_close(&head));
-    weir_status status = wr_scratch_append(scratch, SOURCE, head.data, head.size);
-    free(head.data);
-    WR_TRY(status);
-    return wr_scratch_append(scratch, SOURCE, job->source, strlen(job->source));
-}
-
-static void add_user_options(wr_command_line *command, const wr_compile_job *job)
-{
-    for (size_t i = 0; i < job->option_count; i++)
-        if (!wr_option_is_macro(job->options[i]))
-            WR_COMMAND_ADD(command, job->options[i]);
-}
-
 /* These come before the user's, which can override them. */
-static void add_language_options(wr_command_line *command, const wr_compile_job *job)
+static void add_language_options(wr_words *command, const wr_compile_job *job)
 {
-    WR_COMMAND_ADD(command, "-std=c++17", "-O2", "-fPIC", "-fno-exceptions", "-fno-rtti",
-                   "-fno-threadsafe-statics", "-fno-math-errno", "-fno-stack-protector",
-                   "-fdiagnostics-color=never", "-Wno-unknown-pragmas");
+    WR_WORDS_ADD(command, "-std=c++17", "-O2", "-fPIC", "-fno-exceptions", "-fno-rtti",
+                 "-fno-threadsafe-statics", "-fno-math-errno", "-fno-stack-protector",
+                 "-fdiagnostics-color=never", "-Wno-unknown-pragmas");
     /* Less than -ffast-math, since a GPU's fast mode keeps NaNs, infinities and the order of sums.
      */
     if (job->fast_math)
-        WR_COMMAND_ADD(command, "-freciprocal-math", "-fno-trapping-math");
+        WR_WORDS_ADD(command, "-freciprocal-math", "-fno-trapping-math");
 }
 
-static weir_status preprocess(const wr_compile_job *job, const wr_scratch *scratch)
+weir_status wr_preprocess(const wr_compile_job *job, const wr_scratch *scratch,
+                          const char *const *options)
 {
     wr_scratch_path source = wr_scratch_at(scratch, SOURCE);
-    wr_scratch_path prelude = wr_scratch_at(scratch, WR_PRELUDE_FILE);
-    wr_scratch_path headers = wr_scratch_at(scratch, WR_PRELUDE_HEADERS);
-    wr_command_line command = {0};
+    wr_scratch_path prelude = wr_scratch_at(scratch, WR_DEVICE_LIBRARY "/host/prelude.hpp");
+    wr_words command = {0};
 
-    WR_TRY(wr_prelude_write(scratch));
-    WR_TRY(write_source(job, scratch));
+    WR_TRY(wr_scratch_append(scratch, SOURCE, job->source, strlen(job->source)));
     add_language_options(&command, job);
     /* The checking forms of printf and memcpy would go round the module's own. */
-    WR_COMMAND_ADD(&command, "-E", "-U_FORTIFY_SOURCE", "-include", prelude.text, "-I",
-                   headers.text);
+    WR_WORDS_ADD(&command, "-E", "-U_FORTIFY_SOURCE", "-include", prelude.text);
+    wr_device_library_add_folders(scratch, job, &command);
     if (job->directory != NULL)
-        WR_COMMAND_ADD(&command, "-iquote", job->directory);
+        WR_WORDS_ADD(&command, "-iquote", job->directory);
     if (job->observed)
-        WR_COMMAND_ADD(&command, "-D__WEIR_OBSERVED");
-    add_user_options(&command, job);
-    WR_COMMAND_ADD(&command, "-x", "c++", source.text);
-    return wr_host_compiler_run(scratch, &command, PREPROCESSED, FAILURE);
+        WR_WORDS_ADD(&command, "-D__WEIR_OBSERVED");
+    wr_words_add(&command, options);
+    wr_words_add(&command, (const char *const *)job->options.items);
+    WR_WORDS_ADD(&command, "-x", "c++", source.text);
+    return wr_host_compiler_run(scratch, &command, WR_PREPROCESSED, FAILURE);
 }
 
 /* What was read before the prelude stated the dialect belongs to the compiler. */
@@ -122,7 +88,7 @@ static weir_status rewrite(const wr_compile_job *job, const wr_scratch *scratch,
     wr_bytes input, output = {0};
     wr_tokens tokens;
 
-    WR_TRY(wr_scratch_read(scratch, PREPROCESSED, &input));
+    WR_TRY(wr_scratch_read(scratch, WR_PREPROCESSED, &input));
     weir_status status = wr_tokens_scan(input.data, input.size, &tokens);
     if (status == WEIR_OK) {
         *compiler = find_dialect(&tokens);
@@ -141,18 +107,18 @@ static weir_status rewrite(const wr_compile_job *job, const wr_scratch *scratch,
 }
 
 /* Every access is to reach a hook, and the compiler is to invent none. */
-static void add_observing_options(wr_command_line *command, dialect compiler)
+static void add_observing_options(wr_words *command, dialect compiler)
 {
-    WR_COMMAND_ADD(command, "-fsanitize=thread", "-fno-builtin-memcpy", "-fno-builtin-memmove",
-                   "-fno-builtin-memset", "-fno-delete-null-pointer-checks");
+    WR_WORDS_ADD(command, "-fsanitize=thread", "-fno-builtin-memcpy", "-fno-builtin-memmove",
+                 "-fno-builtin-memset", "-fno-delete-null-pointer-checks");
     if (compiler.clang) {
-        WR_COMMAND_ADD(command, "-fno-sanitize-thread-func-entry-exit");
+        WR_WORDS_ADD(command, "-fno-sanitize-thread-func-entry-exit");
         if (compiler.version >= 11)
-            WR_COMMAND_ADD(command, "-mllvm", "-tsan-instrument-read-before-write");
+            WR_WORDS_ADD(command, "-mllvm", "-tsan-instrument-read-before-write");
     } else {
-        WR_COMMAND_ADD(command, "-fno-hoist-adjacent-loads", "-Wno-tsan");
+        WR_WORDS_ADD(command, "-fno-hoist-adjacent-loads", "-Wno-tsan");
         if (compiler.version >= 11)
-            WR_COMMAND_ADD(command, "--param=tsan-instrument-func-entry-exit=0");
+            WR_WORDS_ADD(command, "--param=tsan-instrument-func-entry-exit=0");
     }
 }
 
@@ -160,23 +126,23 @@ static weir_status compile(const wr_compile_job *job, const wr_scratch *scratch,
                            const char *object)
 {
     wr_scratch_path source = wr_scratch_at(scratch, REWRITTEN);
-    wr_command_line command = {0};
+    wr_words command = {0};
 
     add_language_options(&command, job);
     /* GPU compilers accept the type punning, narrowing and `register` that kernels are full of. */
-    WR_COMMAND_ADD(&command, "-c", "-pipe", "-fno-strict-aliasing", "-Wno-narrowing",
-                   "-Wno-register", "-Wno-attributes", "-fno-builtin-printf",
-                   "-ftls-model=local-dynamic", "-ffunction-sections", "-fdata-sections");
+    WR_WORDS_ADD(&command, "-c", "-pipe", "-fno-strict-aliasing", "-Wno-narrowing", "-Wno-register",
+                 "-Wno-attributes", "-fno-builtin-printf", "-ftls-model=local-dynamic",
+                 "-ffunction-sections", "-fdata-sections");
     if (compiler.clang)
-        WR_COMMAND_ADD(&command, "-Qunused-arguments", "-fno-strict-return", "-Wno-pass-failed");
+        WR_WORDS_ADD(&command, "-Qunused-arguments", "-fno-strict-return", "-Wno-pass-failed");
     else /* a unique symbol is one for the whole process, and stops a module from unloading */
-        WR_COMMAND_ADD(&command, "-fno-gnu-unique");
+        WR_WORDS_ADD(&command, "-fno-gnu-unique");
     if (!compiler.clang || compiler.version >= 11)
-        WR_COMMAND_ADD(&command, "-fno-semantic-interposition");
+        WR_WORDS_ADD(&command, "-fno-semantic-interposition");
     if (job->observed)
         add_observing_options(&command, compiler);
-    add_user_options(&command, job);
-    WR_COMMAND_ADD(&command, source.text);
+    wr_words_add(&command, (const char *const *)job->options.items);
+    WR_WORDS_ADD(&command, source.text);
     return wr_host_compiler_run(scratch, &command, object, FAILURE);
 }
 
@@ -184,7 +150,7 @@ weir_status wr_translate(const wr_compile_job *job, const wr_scratch *scratch, c
 {
     dialect compiler = {0};
 
-    WR_TRY(preprocess(job, scratch));
+    WR_TRY(wr_preprocess(job, scratch, NULL));
     WR_TRY(rewrite(job, scratch, &compiler));
     return compile(job, scratch, compiler, object);
 }

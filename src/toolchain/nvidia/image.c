@@ -1,9 +1,8 @@
 /* Checks PTX, cubins and fatbins. The driver takes no length, and crashes or hangs on a cut one. */
 #include "toolchain/nvidia/nvidia.h"
 
-#include "common/base/bytes.h"
 #include "common/base/error.h"
-#include "toolchain/elf_check.h"
+#include "toolchain/elf.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -58,15 +57,15 @@ static bool runs_on(bool is_ptx, unsigned made_for, const char *arch)
 
 static weir_status check_cubin(const void *image, size_t size, const char *arch)
 {
-    Elf64_Ehdr header;
+    wr_elf elf;
 
-    WR_TRY(wr_elf_check(image, size, &header));
-    if (header.e_machine != EM_CUDA)
+    WR_TRY(wr_elf_open(image, size, &elf));
+    if (elf.header.e_machine != EM_CUDA)
         return wr_fail(WEIR_ERR_INVALID_IMAGE, "the image is for %s, but the device is %s",
-                       wr_elf_machine_name(&header), arch);
+                       wr_elf_machine_name(&elf.header), arch);
 
-    unsigned shift = header.e_ident[EI_ABIVERSION] >= ABI_WITH_SHIFTED_ARCH ? 8 : 0;
-    unsigned made_for = header.e_flags >> shift & 0xff;
+    unsigned shift = elf.header.e_ident[EI_ABIVERSION] >= ABI_WITH_SHIFTED_ARCH ? 8 : 0;
+    unsigned made_for = elf.header.e_flags >> shift & 0xff;
     if (!runs_on(false, made_for, arch))
         return wr_fail(WEIR_ERR_INVALID_IMAGE, "the cubin is for sm_%u, but the device is %s",
                        made_for, arch);
@@ -88,9 +87,9 @@ static weir_status check_fatbin_entry(const unsigned char *entry, size_t room, s
     *length = header_size + size;
 
     if (packed_size == 0 && wr_get_le(entry, 0, 2) == ENTRY_CUBIN) {
-        Elf64_Ehdr header;
+        wr_elf elf;
 
-        return wr_elf_check(entry + header_size, size, &header);
+        return wr_elf_open(entry + header_size, size, &elf);
     }
     /* Entries are padded with under 8 bytes. More zeros than that stand where code once did. */
     static const unsigned char zeros[32];
@@ -201,8 +200,10 @@ weir_status wr_cuda_check_image(const void *image, size_t size, const char *arch
 weir_status wr_cuda_read_parameters(weir_image cubin, const char *symbol, wr_parameters *list)
 {
     enum { WITH_LENGTH = 4, PARAMETER = 0x17, LARGE_PARAMETER = 0x45, PARAMETER_BYTES = 16 };
-    weir_image info = wr_elf_section_named(cubin, ".nv.info.", symbol);
+    wr_elf elf;
 
+    WR_TRY(wr_elf_open(cubin.data, cubin.size, &elf));
+    weir_image info = wr_elf_section_named(&elf, ".nv.info.", symbol);
     for (size_t at = 0, length; wr_within(at, 4, info.size); at += length) {
         uint64_t kind = wr_get_le(info.data, at + 1, 1);
 

@@ -1,15 +1,10 @@
-/* NVIDIA's compiler, linker and image formats, which also serve HIP's NVIDIA platform. */
+/* NVIDIA's linker and image formats, which also serve HIP's NVIDIA platform. */
 #ifndef WR_TOOLCHAIN_NVIDIA_NVIDIA_H
 #define WR_TOOLCHAIN_NVIDIA_NVIDIA_H
 
 #include "common/kernel_ops.h"
 
 #include <cuda.h>
-
-/* compiler.c: entries of wr_kernel_ops. `on_hip` picks which of WEIR_ON_* is defined. */
-weir_status wr_nvrtc_identify(char *text, size_t size);
-const char *const *wr_nvrtc_system_directories(void);
-weir_status wr_nvrtc_compile(const wr_compile_job *job, bool on_hip, wr_bytes *image);
 
 /* image.c */
 typedef enum wr_cuda_format { WR_CUDA_PTX, WR_CUDA_CUBIN, WR_CUDA_FATBIN } wr_cuda_format;

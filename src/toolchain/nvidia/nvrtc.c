@@ -1,207 +1,179 @@
 /* NVRTC, opened when it is first needed. */
-#include "toolchain/nvidia/nvidia.h"
-
-#include "common/base/bytes.h"
 #include "common/base/error.h"
 #include "common/base/file.h"
 #include "common/base/loader.h"
 #include "toolchain/bounds.h"
+#include "toolchain/nvidia/nvidia.h"
 #include "toolchain/rtc.h"
 
 #include <dlfcn.h>
 #include <limits.h>
 #include <nvrtc.h>
-#include <pthread.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 enum { MAX_ARCHS = 256, MAX_FOLDERS = 2, FOLDER_BYTES = PATH_MAX + 32 };
 
-static const unsigned char prelude[] = {
-#include "device_library/nvidia.cuh.inc"
-    0};
+static weir_status open_library(wr_hasher *identity);
 
-#define QUERY_SYMBOLS(X) X(nvrtcVersion) X(nvrtcGetNumSupportedArchs) X(nvrtcGetSupportedArchs)
+static wr_rtc rtc = {.title = "NVRTC",
+                     .prefix = "nvrtc",
+                     .target = WR_TARGET_NVIDIA,
+                     .open = open_library,
+                     .opening = PTHREAD_MUTEX_INITIALIZER};
 
-typedef struct queries {
-    QUERY_SYMBOLS(WR_SYMBOL_FIELD)
-} queries;
-
-/* Constant once `identity` is set. */
+/* Constant once it is open. */
 static struct {
-    char *identity;
-    wr_rtc rtc;
-    wr_rtc_output cubin, ptx;
     int major, minor;
     unsigned newest_arch;
-    char include_flags[MAX_FOLDERS][FOLDER_BYTES];
+    char paths[MAX_FOLDERS][FOLDER_BYTES];
     const char *folders[MAX_FOLDERS + 1];
 } nvrtc;
 
-static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
-
-static weir_status ask_version(void *library)
+static weir_status ask_version(void)
 {
-#define ROW(name) WR_SYMBOL(queries, name, false)
-    static const wr_symbol symbols[] = {QUERY_SYMBOLS(ROW)};
+    __typeof__(nvrtcVersion) *version;
+    __typeof__(nvrtcGetSupportedArchs) *count_archs, *list_archs;
     int count = 0, archs[MAX_ARCHS];
-    queries ask;
 
-    WR_TRY(wr_library_bind(library, symbols, WR_COUNT(symbols), &ask));
-    if (ask.nvrtcVersion(&nvrtc.major, &nvrtc.minor) != NVRTC_SUCCESS ||
-        ask.nvrtcGetNumSupportedArchs(&count) != NVRTC_SUCCESS || count < 1 || count > MAX_ARCHS ||
-        ask.nvrtcGetSupportedArchs(archs) != NVRTC_SUCCESS)
+    if (!wr_rtc_find(&rtc, "Version", &version) ||
+        !wr_rtc_find(&rtc, "GetNumSupportedArchs", &count_archs) ||
+        !wr_rtc_find(&rtc, "GetSupportedArchs", &list_archs) ||
+        version(&nvrtc.major, &nvrtc.minor) != NVRTC_SUCCESS ||
+        count_archs(&count) != NVRTC_SUCCESS || count < 1 || count > MAX_ARCHS ||
+        list_archs(archs) != NVRTC_SUCCESS)
         return wr_fail(WEIR_ERR_BACKEND, "%s does not tell its version and architectures",
-                       wr_library_path(library));
+                       wr_library_path(rtc.library));
     nvrtc.newest_arch = (unsigned)archs[count - 1];
     return WEIR_OK;
 }
 
-/* NVRTC opens this library by name, which fails if its folder is off the loader's path. */
-static void open_builtins(const char *folder)
-{
-    char path[PATH_MAX + 64];
-
-    snprintf(path, sizeof(path), "%s/libnvrtc-builtins.so.%d.%d", folder, nvrtc.major, nvrtc.minor);
-    if (dlopen(path, RTLD_LAZY | RTLD_LOCAL) == NULL)
-        dlerror();
-}
-
 static bool use_folder(size_t index, const char *folder, const char *below, const char *witness)
 {
-    char path[FOLDER_BYTES + 32], *flag = nvrtc.include_flags[index];
+    char path[FOLDER_BYTES + 32];
 
-    snprintf(flag, FOLDER_BYTES, "-I%s%s", folder, below);
+    snprintf(nvrtc.paths[index], FOLDER_BYTES, "%s%s", folder, below);
     snprintf(path, sizeof(path), "%s%s/%s", folder, below, witness);
-    nvrtc.folders[index] = access(path, F_OK) == 0 ? flag + 2 : NULL;
+    nvrtc.folders[index] = access(path, F_OK) == 0 ? nvrtc.paths[index] : NULL;
     return nvrtc.folders[index] != NULL;
 }
 
-/* nvcc finds <cuda_fp16.h> and its like unasked, so existing kernels expect that. */
-static void find_headers(const char *library_folder)
-{
-    char found[PATH_MAX];
-
-    if (!use_folder(0, library_folder, "/../include", "cuda_fp16.h") &&
-        !(nvrtc.major == CUDA_VERSION / 1000 &&
-          use_folder(0, WEIR_CUDA_INCLUDEDIR, "", "cuda_fp16.h")))
-        return;
-    if (realpath(nvrtc.folders[0], found) != NULL)
-        use_folder(1, found, "/cccl", "cuda");
-}
-
-static weir_status open_library(void)
+static weir_status open_library(wr_hasher *identity)
 {
     /* The major version that weir was built for is the likeliest to suit the driver. */
     static const char *const sonames[] = {
         CUDA_VERSION >= 13000 ? "libnvrtc.so.13" : "libnvrtc.so.12",
         CUDA_VERSION >= 13000 ? "libnvrtc.so.12" : "libnvrtc.so.13", NULL};
-    char folder[PATH_MAX];
-    wr_memfile identity;
-    void *library;
+    char folder[PATH_MAX], builtins[PATH_MAX + 64];
 
-    if (wr_library_open(sonames, WEIR_CUDA_LIBDIR, &library) != WEIR_OK) {
+    if (wr_library_open(sonames, WEIR_CUDA_LIBDIR, &rtc.library) != WEIR_OK) {
         wr_error_prefix("compiling needs NVRTC, a part of the CUDA toolkit");
         return WEIR_ERR_UNSUPPORTED;
     }
-    nvrtc.rtc.title = "NVRTC";
-    WR_TRY(wr_rtc_bind(library, "nvrtc", &nvrtc.rtc));
-    if (!wr_rtc_bind_output(library, "nvrtc", "CUBIN", &nvrtc.cubin) ||
-        !wr_rtc_bind_output(library, "nvrtc", "PTX", &nvrtc.ptx))
-        return wr_fail(WEIR_ERR_UNSUPPORTED, "%s gives no code", wr_library_path(library));
-    WR_TRY(ask_version(library));
+    WR_TRY(ask_version());
+    wr_hasher_add_number(identity, nvrtc.newest_arch);
+    if (realpath(wr_library_path(rtc.library), folder) == NULL)
+        return WEIR_OK;
+    *strrchr(folder, '/') = '\0';
 
-    char *slash = realpath(wr_library_path(library), folder) != NULL ? strrchr(folder, '/') : NULL;
-    if (slash != NULL) {
-        *slash = '\0';
-        open_builtins(folder);
-        find_headers(folder);
-    }
+    /* NVRTC opens this library by name, which fails if its folder is off the loader's path. */
+    snprintf(builtins, sizeof(builtins), "%s/libnvrtc-builtins.so.%d.%d", folder, nvrtc.major,
+             nvrtc.minor);
+    if (dlopen(builtins, RTLD_LAZY | RTLD_LOCAL) == NULL)
+        dlerror();
 
-    /* The version has no patch number, so the file itself stands for that. */
-    WR_TRY(wr_memfile_open(&identity));
-    fprintf(identity.out, "NVRTC %d.%d\n", nvrtc.major, nvrtc.minor);
-    wr_file_describe(identity.out, wr_library_path(library));
-    wr_rtc_describe_prelude(identity.out, (const char *)prelude);
-    WR_TRY(wr_memfile_close(&identity));
-    nvrtc.identity = identity.data;
+    /* nvcc finds <cuda_fp16.h> and its like unasked, so existing kernels expect that. */
+    if ((use_folder(0, folder, "/../include", "cuda_fp16.h") ||
+         (nvrtc.major == CUDA_VERSION / 1000 &&
+          use_folder(0, WEIR_CUDA_INCLUDEDIR, "", "cuda_fp16.h"))) &&
+        realpath(nvrtc.folders[0], folder) != NULL)
+        use_folder(1, folder, "/cccl", "cuda");
     return WEIR_OK;
 }
 
-static weir_status ensure_open(void)
+static weir_status identify(const wr_compile_job *job, bool reads_more, wr_hasher *hasher)
 {
-    pthread_mutex_lock(&opening);
-    weir_status status = nvrtc.identity != NULL ? WEIR_OK : open_library();
-    pthread_mutex_unlock(&opening);
-    return status;
-}
-
-weir_status wr_nvrtc_identify(char *text, size_t size)
-{
-    WR_TRY(ensure_open());
-    snprintf(text, size, "%s", nvrtc.identity);
+    (void)job, (void)reads_more;
+    WR_TRY(wr_rtc_open(&rtc));
+    wr_hasher_add(hasher, &rtc.identity, sizeof(rtc.identity));
     return WEIR_OK;
 }
 
-const char *const *wr_nvrtc_system_directories(void)
+static const char *const *system_folders(void)
 {
-    return nvrtc.folders;
+    return wr_rtc_open(&rtc) == WEIR_OK ? nvrtc.folders : NULL;
 }
 
 /* Machine code where NVRTC can make it: that loads faster, and on older drivers than PTX does. */
-static const wr_rtc_output *choose_target(const wr_compile_job *job, char *flag, size_t size)
+static const char *choose_output(const wr_compile_job *job, wr_words *options)
 {
     char warning[256];
 
     if (wr_cuda_arch_number(job->arch) <= nvrtc.newest_arch) {
-        snprintf(flag, size, "--gpu-architecture=%s", job->arch);
-        return wr_starts_with(job->arch, "sm_") ? &nvrtc.cubin : &nvrtc.ptx;
+        wr_words_print(options, "--gpu-architecture=%s", job->arch);
+        return wr_starts_with(job->arch, "sm_") ? "CUBIN" : "PTX";
     }
-    snprintf(flag, size, "--gpu-architecture=compute_%u", nvrtc.newest_arch);
+    wr_words_print(options, "--gpu-architecture=compute_%u", nvrtc.newest_arch);
     snprintf(warning, sizeof(warning),
              "warning: NVRTC %d.%d does not know %s, so the code is PTX for compute_%u",
              nvrtc.major, nvrtc.minor, job->arch, nvrtc.newest_arch);
     if (job->warned != NULL)
         job->warned(job->context, warning);
-    return &nvrtc.ptx;
+    return "PTX";
 }
 
-weir_status wr_nvrtc_compile(const wr_compile_job *job, bool on_hip, wr_bytes *image)
+/* nvcc applies -g and -O0 to -O3 to host code alone, and NVRTC refuses them. */
+static bool is_for_host_code(const char *option)
 {
-    char target[128], program_name[WR_MAX_NAME_BYTES + 32];
-    const char *flags[8] = {target}, *late_flags[MAX_FOLDERS + 1] = {NULL};
-    size_t count = 1;
+    return strcmp(option, "-g") == 0 || (wr_starts_with(option, "-O") && strlen(option) <= 3);
+}
+
+static weir_status compile(const wr_compile_job *job, const char *prelude, wr_bytes *image)
+{
+    char program_name[WR_MAX_NAME_BYTES + 32];
+    wr_rtc_plan plan = {.program_name = program_name,
+                        .before = prelude,
+                        .after = "",
+                        .system_folders = nvrtc.folders};
 
     if (wr_cuda_arch_number(job->arch) == 0)
         return wr_fail(WEIR_ERR_INVALID_VALUE,
                        "\"%s\" is not an NVIDIA architecture, such as sm_90 or compute_90",
                        job->arch);
-    WR_TRY(ensure_open());
-
-    if (on_hip) {
-        flags[count++] = "-DWEIR_ON_HIP=1";
-        flags[count++] = "-D__HIP_PLATFORM_NVIDIA__=1";
-    }
+    WR_TRY(wr_rtc_open(&rtc));
+    plan.output = choose_output(job, &plan.options);
     if (job->fast_math)
-        flags[count++] = "--use_fast_math";
+        WR_WORDS_ADD(&plan.options, "--use_fast_math");
     if (job->default_device)
-        flags[count++] = "--device-as-default-execution-space";
+        WR_WORDS_ADD(&plan.options, "--device-as-default-execution-space");
     if (job->relocatable)
-        flags[count++] = "--relocatable-device-code=true";
-    for (size_t i = 0; nvrtc.folders[i] != NULL; i++)
-        late_flags[i] = nvrtc.include_flags[i];
+        WR_WORDS_ADD(&plan.options, "--relocatable-device-code=true");
+    for (size_t i = 0; i < job->options.count; i++)
+        if (!is_for_host_code(job->options.items[i]))
+            WR_WORDS_ADD(&plan.options, job->options.items[i]);
 
     /* NVRTC starts quoted includes from the folder of the program's name. */
     snprintf(program_name, sizeof(program_name), "%s%s", strchr(job->name, '/') != NULL ? "" : "./",
              job->name);
-    /* nvcc applies these to host code alone, and NVRTC refuses them. */
-    static const char *const ignored[] = {"-O", "-O0", "-O1", "-O2", "-O3", "-g", NULL};
-    wr_rtc_plan plan = {.program_name = program_name,
-                        .prelude = (const char *)prelude,
-                        .flags = flags,
-                        .late_flags = late_flags,
-                        .ignored = ignored,
-                        .rejects_byte_order_marks = true,
-                        .code = choose_target(job, target, sizeof(target))};
-    return wr_rtc_compile(&nvrtc.rtc, &plan, job, image);
+    return wr_rtc_compile(&rtc, &plan, job, image);
 }
+
+#define PRELUDE "#include <weir-device/nvidia/prelude.hpp>\n"
+
+static weir_status compile_cuda(const wr_compile_job *job, wr_bytes *image)
+{
+    return compile(job, "#define WEIR_ON_CUDA 1\n" PRELUDE, image);
+}
+
+const wr_toolchain wr_cuda_toolchain = {"cuda",         WR_TARGET_NVIDIA, identify,
+                                        system_folders, compile_cuda,     wr_cuda_check_image};
+
+#ifdef WEIR_HIP_NVIDIA
+static weir_status compile_hip(const wr_compile_job *job, wr_bytes *image)
+{
+    return compile(job, "#define WEIR_ON_HIP 1\n#define __HIP_PLATFORM_NVIDIA__ 1\n" PRELUDE,
+                   image);
+}
+
+const wr_toolchain wr_hip_toolchain = {"hip",          WR_TARGET_NVIDIA, identify,
+                                       system_folders, compile_hip,      wr_cuda_check_image};
+#endif

@@ -1,13 +1,13 @@
-/* The doubles of hipRTC, with the linker of ROCm 5.3 and later, and of the code object manager.
+/* The doubles of hipRTC, with the bitcode of ROCm 5.3 and later, and of the code object manager.
  * They are in the runtime's library, where ROCm 5 has hipRTC. Its header is not C there. */
 #include "tests/doubles/core/sim.h"
 
-#include <dlfcn.h>
+#include <stdio.h>
 #include <string.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
-enum { RTC_LINKING = 12, COMGR_INVALID_ARGUMENT = 2 };
+enum { COMGR_INVALID_ARGUMENT = 2 };
 
 typedef struct comgr_action {
     uint64_t handle;
@@ -32,7 +32,17 @@ int hiprtcCreateProgram(sim_program **program, const char *source, const char *n
 
 int hiprtcCompileProgram(sim_program *program, int count, const char **options)
 {
-    (void)count, (void)options;
+    char bitcode[4096];
+
+    for (int i = 0; i + 2 < count; i++) {
+        FILE *file =
+            strcmp(options[i], "-mlink-bitcode-file") == 0 ? fopen(options[i + 2], "r") : NULL;
+
+        if (file) {
+            sim_program_add(program, bitcode, fread(bitcode, 1, sizeof(bitcode), file));
+            (void)fclose(file);
+        }
+    }
     return sim_program_build(program) ? SIM_OK : SIM_RTC_COMPILATION;
 }
 
@@ -77,35 +87,6 @@ int hiprtcGetBitcode(const sim_program *program, char *code)
 {
     (void)program, (void)code;
     return SIM_RTC_COMPILATION;
-}
-
-int hiprtcLinkCreate(unsigned count, int *options, void **values, sim_program **link)
-{
-    (void)count, (void)options, (void)values;
-    return SIM_ANSWER(link, sim_program_new());
-}
-
-int hiprtcLinkAddData(sim_program *link, int type, void *image, size_t size, const char *name,
-                      unsigned count, int *options, void **values)
-{
-    (void)type, (void)name, (void)count, (void)options, (void)values;
-    sim_program_add(link, image, size);
-    return SIM_OK;
-}
-
-/* It asks the runtime for the architecture, by a name that only development packages have. */
-int hiprtcLinkComplete(sim_program *link, void **code, size_t *size)
-{
-    if (!dlopen("libamdhip64.so", RTLD_LAZY) || !sim_program_build(link))
-        return RTC_LINKING;
-    *code = link->image;
-    return SIM_ANSWER(size, link->image_size);
-}
-
-int hiprtcLinkDestroy(sim_program *link)
-{
-    sim_program_free(link);
-    return SIM_OK;
 }
 
 int amd_comgr_create_action_info(comgr_action *action)

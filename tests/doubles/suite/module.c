@@ -121,27 +121,6 @@ TEST(vendor_module, a_compilers_or_linkers_refusal_is_told, NEEDS_DOUBLE)
     ASSERT_EQ(test_double()->live_programs, 0);
 }
 
-/* The loader reads its path once, so the test starts itself again with the file hidden. */
-TEST(vendor_module, a_link_without_the_development_package_names_it, NEEDS_HIP_DOUBLE)
-{
-    const char *const again[] = {
-        "/proc/self/exe", "vendor_module.a_link_without_the_development_package_names_it", NULL};
-    weir_module module;
-
-    if (getenv("WEIR_TEST_RUNTIME_IS_HIDDEN")) {
-        weir_image image = test_relocatable_image("first()");
-
-        ASSERT_REFUSED(WEIR_ERR_UNSUPPORTED, weir_module_link, 0, &image, 1, &module);
-        ASSERT_MESSAGE("libamdhip64-dev");
-        return;
-    }
-    test_write_file(test_scratch_path("libamdhip64.so"), "", 0);
-    setenv("LD_LIBRARY_PATH",
-           test_format("%s:%s", test_scratch_path("."), getenv("LD_LIBRARY_PATH")), 1);
-    setenv("WEIR_TEST_RUNTIME_IS_HIDDEN", "1", 1);
-    ASSERT_CONTAINS(test_run_program(again).output, "1 passed, 0 failed");
-}
-
 TEST(vendor_module, an_image_that_the_vendor_refuses_is_invalid, NEEDS_DOUBLE)
 {
     enum { NO_BINARY_FOR_GPU = 209 };

@@ -1,8 +1,8 @@
 /* A temporary folder that only the user can enter, and the files in it. */
-#ifndef WR_TOOLCHAIN_HOST_SCRATCH_H
-#define WR_TOOLCHAIN_HOST_SCRATCH_H
+#ifndef WR_TOOLCHAIN_SCRATCH_H
+#define WR_TOOLCHAIN_SCRATCH_H
 
-#include "common/kernel_ops.h"
+#include "common/base/bytes.h"
 
 enum { WR_SCRATCH_FOLDER_BYTES = 1024, WR_SCRATCH_NAME_BYTES = 64 };
 

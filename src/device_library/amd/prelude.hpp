@@ -1,4 +1,7 @@
-/* What hipRTC lacks of CUDA, in any ROCm from 5.2. It follows device_library/gpu.cuh. */
+/* What hipRTC lacks of CUDA, in any ROCm from 5.2. */
+#include "../common/language.hpp"
+#include "../gpu/c_library.hpp"
+
 #define WEIR_ON_HIP 1
 #ifndef __HIP_PLATFORM_AMD__
 #define __HIP_PLATFORM_AMD__ 1
@@ -171,3 +174,5 @@ WEIR_BLOCK_ATOMIC(atomicOr) WEIR_BLOCK_ATOMIC(atomicXor)
 #define __reduce_xor_sync weir_warp::reduce_xor
 #define __syncwarp weir_warp::sync
 #define __activemask() __ballot(1)
+
+#include "../common/std.hpp"

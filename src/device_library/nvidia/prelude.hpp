@@ -1,7 +1,6 @@
-/* What NVRTC lacks of nvcc and of HIP. It follows device_library/gpu.cuh. */
-#if !defined(WEIR_ON_HIP) && !defined(WEIR_ON_CUDA)
-#define WEIR_ON_CUDA 1
-#endif
+/* What NVRTC lacks of nvcc and of HIP. */
+#include "../common/language.hpp"
+#include "../gpu/c_library.hpp"
 
 /* libcu++ defines the limits again, in other words. */
 #pragma nv_diag_suppress 47
@@ -76,28 +75,16 @@ WEIR_WHOLES(long long)
     template <class T> __device__ inline typename weir_maths::number<T>::whole name(T x)           \
     {                                                                                              \
         return name((double)x);                                                                    \
-    }                                                                                              \
-    namespace std                                                                                  \
-    {                                                                                              \
-    using ::name;                                                                                  \
     }
 #define WEIR_BINARY(name)                                                                          \
     template <class A, class B, class = typename weir_maths::number<A>::real>                      \
     __device__ inline typename weir_maths::number<B>::real name(A a, B b)                          \
     {                                                                                              \
         return name((double)a, (double)b);                                                         \
-    }                                                                                              \
-    namespace std                                                                                  \
-    {                                                                                              \
-    using ::name;                                                                                  \
     }
-// clang-format off
-WEIR_UNARY(sqrt) WEIR_UNARY(cbrt) WEIR_UNARY(exp) WEIR_UNARY(exp2) WEIR_UNARY(log) WEIR_UNARY(log2)
-WEIR_UNARY(log10) WEIR_UNARY(sin) WEIR_UNARY(cos) WEIR_UNARY(tan) WEIR_UNARY(asin) WEIR_UNARY(acos)
-WEIR_UNARY(atan) WEIR_UNARY(sinh) WEIR_UNARY(cosh) WEIR_UNARY(tanh) WEIR_UNARY(erf) WEIR_UNARY(erfc)
-WEIR_UNARY(lgamma) WEIR_UNARY(tgamma) WEIR_UNARY(fabs) WEIR_UNARY(floor) WEIR_UNARY(ceil)
-WEIR_UNARY(round) WEIR_BINARY(pow) WEIR_BINARY(atan2) WEIR_BINARY(hypot) WEIR_BINARY(fmod)
-WEIR_BINARY(fmin) WEIR_BINARY(fmax) WEIR_BINARY(copysign)
-// clang-format on
+__WEIR_EACH_UNARY(WEIR_UNARY)
+__WEIR_EACH_BINARY(WEIR_BINARY)
 #undef WEIR_UNARY
 #undef WEIR_BINARY
+
+#include "../common/std.hpp"

@@ -1,4 +1,4 @@
-#include "toolchain/host/scratch.h"
+#include "toolchain/scratch.h"
 
 #include "common/base/env.h"
 #include "common/base/error.h"

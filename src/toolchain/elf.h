@@ -1,6 +1,6 @@
-/* Reads an ELF file for this processor from memory of any alignment. */
-#ifndef WR_TOOLCHAIN_HOST_ELF_FILE_H
-#define WR_TOOLCHAIN_HOST_ELF_FILE_H
+/* Reads an ELF file from memory of any alignment: host code, a cubin or an AMD code object. */
+#ifndef WR_TOOLCHAIN_ELF_H
+#define WR_TOOLCHAIN_ELF_H
 
 #include "common/base/macros.h"
 
@@ -15,7 +15,7 @@ typedef struct wr_elf {
     size_t size;
     wr_elf_header header;
     wr_elf_section symbols, names;
-    size_t symbol_count;
+    size_t symbol_count; /* 0 if there is no sound table of them */
 } wr_elf;
 
 typedef struct wr_elf_symbol {
@@ -27,8 +27,9 @@ typedef struct wr_elf_symbol {
     bool exported;
 } wr_elf_symbol;
 
-/* The name of this processor, such as "x86_64". */
-const char *wr_elf_processor(void);
+bool wr_is_elf(const void *data, size_t size);
+/* "x86_64", "an NVIDIA GPU", ...: for the message about a file made for something else. */
+const char *wr_elf_machine_name(const wr_elf_header *header);
 
 /* Checks that every table, section and segment lies within `size`, so that the functions below,
  * given an index under the matching count, cannot read outside it. */
@@ -37,6 +38,8 @@ weir_status wr_elf_open(const void *data, size_t size, wr_elf *elf);
 wr_elf_section wr_elf_section_at(const wr_elf *elf, size_t index);
 wr_elf_segment wr_elf_segment_at(const wr_elf *elf, size_t index);
 wr_elf_symbol wr_elf_symbol_at(const wr_elf *elf, size_t index);
+/* The section whose name is `prefix` and then `name`, or nothing. */
+weir_image wr_elf_section_named(const wr_elf *elf, const char *prefix, const char *name);
 /* Finds a symbol that the file defines. */
 bool wr_elf_find(const wr_elf *elf, const char *name, wr_elf_symbol *symbol);
 

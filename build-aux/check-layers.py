@@ -1,0 +1,93 @@
+#!/usr/bin/env python3
+"""Checks from the includes that src/ keeps to its layers, and that no files form a circle."""
+
+import graphlib
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+# Lowest first. A file may include those of its own folder and of lower layers.
+LAYERS: list[list[str]] = [
+    ["common/base"],
+    ["common"],
+    ["device_library"],
+    ["toolchain"],
+    ["cuda", "hip", "host"],
+    ["common/runtime"],
+    ["common/stream"],
+    ["common/memory"],
+    ["common/module"],
+    ["common/copy"],
+    ["common/graph", "common/share"],
+    ["common/check", "common/trace"],
+    ["common/watch"],
+    ["."],
+]
+RANKS: dict[str, int] = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer}
+INCLUDE = re.compile(r'^\s*#\s*include\s+"(?:src/)?([^"]+)"', re.MULTILINE)
+
+
+def folder_of(file: Path) -> str:
+    """The entry of LAYERS that holds a file, or else its own folder."""
+    parts = file.parent.parts
+    return "/".join(parts[: 2 if parts[:1] == ("common",) else 1]) or "."
+
+
+def break_of_layers(file: Path, header: Path) -> bool:
+    own, other = folder_of(file), folder_of(header)
+    return other != own and RANKS.get(other, len(LAYERS)) >= RANKS.get(own, -1)
+
+
+def circles(uses: dict[Path, set[Path]]) -> Iterator[str]:
+    while True:
+        try:
+            graphlib.TopologicalSorter(uses).prepare()
+            return
+        except graphlib.CycleError as error:
+            circle: list[Path] = error.args[1][::-1]
+            yield "a circle of includes: " + " -> ".join(map(str, circle))
+            uses[circle[0]].remove(circle[1])
+
+
+def sources_used(file: Path, includes: dict[Path, set[Path]]) -> set[Path]:
+    """The source files whose headers this one includes, itself or through headers with none."""
+    used: set[Path] = set()
+    waiting = [file, file.with_suffix(".h")]
+    for current in waiting:
+        for header in includes.get(current, set()).difference(waiting):
+            if header.with_suffix(".c") in includes:
+                used.add(header.with_suffix(".c"))
+            else:
+                waiting.append(header)
+    return used
+
+
+def check(source: Path) -> Iterator[str]:
+    # A name that is not in the tree is of a generated file.
+    includes = {
+        path.relative_to(source): {
+            Path(name) for name in INCLUDE.findall(path.read_text()) if (source / name).exists()
+        }
+        for path in sorted(source.rglob("*.[ch]"))
+    }
+    for file, headers in includes.items():
+        if folder_of(file) not in RANKS:
+            yield f"{file} is in no layer"
+        for header in sorted(headers):
+            if break_of_layers(file, header):
+                yield f"{file} includes {header}, which is not of a lower layer"
+    yield from circles({f: sources_used(f, includes) for f in includes if f.suffix == ".c"})
+    yield from circles(includes)
+
+
+def main() -> int:
+    source = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1] / "src"
+    problems = list(check(source))
+    for problem in problems:
+        print(f"error: {problem}", file=sys.stderr)
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,12 @@
+/* What every source for the host starts with. Each header uses those before it. */
+// clang-format off
+#include "abi.h"
+#include "../common/language.hpp"
+#include "language.hpp"
+#include "vectors.hpp"
+#include "sync.hpp"
+#include "atomics.hpp"
+#include "maths.hpp"
+#include "extras.hpp"
+#include "intrinsics.hpp"
+#include "../common/std.hpp"
