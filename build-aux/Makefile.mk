@@ -64,5 +64,5 @@ clean-check-output:
 	rm -rf bench-logs check-cache check-logs weir-bundle
 
 CLEANFILES += checks.list
-EXTRA_DIST += build-aux/embed build-aux/make-bundle build-aux/run-checks $(example_tests) \
+EXTRA_DIST += build-aux/check-layers.py build-aux/embed build-aux/make-bundle build-aux/run-checks $(example_tests) \
 	$(bench_scripts)

@@ -1,7 +1,8 @@
 #include "common/base/error.h"
 
-#include "common/base/thread.h"
+#include "common/base/self.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,8 @@ typedef struct wr_failure {
     size_t cause_at;
     char text[];
 } wr_failure;
+
+WR_THREAD_LOCAL wr_thread wr_self;
 
 static const char lost_message[] = "a call failed, and no host memory was left to describe why";
 

@@ -13,8 +13,6 @@
 enum { NS_PER_SECOND = 1000000000, SPIN_ROUNDS = 64, YIELD_ROUNDS = 256, NAP_NS = 50000 };
 enum { IDLE_SECONDS = 1 };
 
-WR_THREAD_LOCAL wr_thread wr_self;
-
 uint64_t wr_thread_assign_id(void)
 {
     static _Atomic(uint64_t) latest;

@@ -1,33 +1,11 @@
-/* What weir keeps for each thread, and the threads that it starts. */
+/* The threads that weir starts, waiting, and the clock. */
 #ifndef WR_BASE_THREAD_H
 #define WR_BASE_THREAD_H
 
-#include "common/base/macros.h"
+#include "common/base/self.h"
 
 #include <pthread.h>
 #include <time.h>
-
-/* Kept small: it takes static TLS, of which a library opened by dlopen gets little. */
-typedef struct wr_thread {
-    const char *call; /* the public function in progress */
-    void *call_site;  /* the address that it returns to */
-    uint64_t id;      /* never reused; 0 until wr_thread_id() */
-    struct wr_failure *failure;
-    uint8_t muted;
-    bool in_callback;
-    bool in_deferred;
-    bool failure_lost; /* there was no memory for the latest message */
-} wr_thread;
-
-/* The fast model puts all of the library's TLS there, so it cannot serve beside a static library
- * that has much. */
-#ifdef WEIR_LARGE_TLS
-#define WR_THREAD_LOCAL _Thread_local
-#else
-#define WR_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
-#endif
-
-extern WR_THREAD_LOCAL wr_thread wr_self;
 
 uint64_t wr_thread_assign_id(void);
 
