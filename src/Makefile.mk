@@ -22,6 +22,7 @@ libweir_core_la_SOURCES += \
 	src/common/base/loader.c \
 	src/common/base/loader.h \
 	src/common/base/macros.h \
+	src/common/base/poison.h \
 	src/common/base/self.h \
 	src/common/base/shape.c \
 	src/common/base/shape.h \

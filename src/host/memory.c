@@ -1,9 +1,10 @@
-/* Fresh memory is filled with a byte that is no plausible number, since a GPU's is not zeroed. */
+/* Fresh memory is filled with poison, since a GPU's is not zeroed. */
 #include "host/memory.h"
 
 #include "common/base/env.h"
 #include "common/base/error.h"
 #include "common/base/file.h"
+#include "common/base/poison.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -20,7 +21,7 @@
 
 enum { USUAL_TILES = 8192, MOST_TILES = 32768 };
 
-enum { POISON = 0xa5, QUARANTINED_RANGES = 4096 };
+enum { QUARANTINED_RANGES = 4096 };
 
 typedef struct range {
     void *base;
@@ -93,7 +94,7 @@ static void grow_tile(size_t size)
                       : MAP_FAILED;
     if (bytes == MAP_FAILED)
         return;
-    memset(bytes + tile_bytes, POISON, size - tile_bytes);
+    wr_poison(bytes + tile_bytes, size - tile_bytes);
     (void)munmap(bytes, size);
     tile_bytes = size;
 }
@@ -125,7 +126,7 @@ static bool poison(char *base, size_t size, size_t total)
     if (tile == 0) {
         if (size >= TILED_BYTES && total > physical_bytes())
             return false;
-        memset(base, POISON, size);
+        wr_poison(base, size);
         return true;
     }
     /* Offsets follow addresses, so that Linux joins neighbouring allocations into one mapping. */
@@ -140,32 +141,28 @@ static bool poison(char *base, size_t size, size_t total)
     return true;
 }
 
-static bool is_mapped(size_t size)
+/* Each allocation has pages of its own and an unused one on either side, so that a small overrun
+ * harms nothing. */
+static range with_guards(char *base, size_t size)
 {
-    return quarantines || size >= TILED_BYTES;
-}
-
-/* A page is left unused after each, so that an overrun does not land in the next allocation. */
-static size_t mapped_bytes(size_t size)
-{
-    return size + page_bytes();
+    return (range){base - page_bytes(), wr_round_up(size, page_bytes()) + 2 * page_bytes()};
 }
 
 static void *take_memory(size_t size)
 {
-    void *base = NULL;
+    size_t page = page_bytes(), pages = wr_round_up(size, page);
+    char *start = mmap(NULL, pages + 2 * page, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
-    if (!is_mapped(size))
-        return posix_memalign(&base, WR_ALIGNMENT, size) == 0 ? memset(base, POISON, size) : NULL;
-    base = mmap(NULL, mapped_bytes(size), PROT_READ | PROT_WRITE,
-                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (base == MAP_FAILED)
+    if (start == MAP_FAILED)
         return NULL;
-    if (poison(base, size < TILED_BYTES ? size : mapped_bytes(size),
-               atomic_fetch_add(&mapped_total, size) + size))
-        return base;
+
+    range all = with_guards(start + page, size);
+    range filled = pages < TILED_BYTES ? (range){start + page, pages} : all;
+    if (poison(filled.base, filled.size, atomic_fetch_add(&mapped_total, size) + size))
+        return start + page;
     atomic_fetch_sub(&mapped_total, size);
-    unmap((range){base, mapped_bytes(size)});
+    unmap(all);
     return NULL;
 }
 
@@ -201,18 +198,14 @@ weir_status wr_host_alloc(int device, weir_memory kind, size_t size, void **ptr)
 
 weir_status wr_host_free(int device, weir_memory kind, void *ptr, size_t size)
 {
-    range freed = {ptr, mapped_bytes(size)};
+    range freed = with_guards(ptr, size);
 
     if (kind == WEIR_MEMORY_DEVICE)
         atomic_fetch_sub(&allocated[device], size);
-    if (!is_mapped(size)) {
-        free(ptr);
-        return WEIR_OK;
-    }
     atomic_fetch_sub(&mapped_total, size);
     if (quarantines &&
-        mmap(ptr, freed.size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE,
-             -1, 0) == ptr) {
+        mmap(freed.base, freed.size, PROT_NONE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) == freed.base) {
         pthread_mutex_lock(&lock);
         range *oldest = &quarantine[quarantine_next++ % QUARANTINED_RANGES];
         range released = *oldest;
