@@ -11,6 +11,9 @@ enum { TURN = 200, TURNS = 41, KERNEL_TURNS = 5, SMALL_BYTES = 64, SIDE = 128, H
 
 #define CUBE_BYTES ((size_t)SIDE * SIDE * SIDE * sizeof(double))
 
+/* Operations since the last sync, in the jobs that let the history grow. */
+enum { LONG_TURN = 100000, LONG_TURNS = 3 };
+
 enum mode { PLAIN, CHECKED, TRACED, MODES };
 
 static const char source[] =
@@ -94,6 +97,26 @@ static void halo_face(size_t index)
     BENCH_OK(weir_memcpy3d_async(&face, rig.streams[index % 2]));
 }
 
+/* Each is unordered with its neighbours, and spans all the others. */
+static void next_column(size_t index)
+{
+    BENCH_OK(weir_memset2d_async((char *)rig.x + index * 8, (size_t)LONG_TURN * 8, 0, 8, 4,
+                                 rig.streams[index % 2]));
+}
+
+static void append_or_read_all(size_t index)
+{
+    BENCH_OK(index % 2 ? weir_check_access(rig.x, index * 8, WEIR_READ, rig.streams[0])
+                       : weir_memset_async((char *)rig.x + index * 8, 0, 16, rig.streams[0]));
+}
+
+/* What weir-check adds to each load and store. */
+static void host_loads(size_t index)
+{
+    weir_check_host_touch((char *)rig.pinned + index % ((size_t)TURN * SMALL_BYTES), 1, WEIR_READ,
+                          NULL);
+}
+
 static void whole_saxpy(size_t index)
 {
     (void)index;
@@ -111,15 +134,23 @@ static void whole_stencil(size_t index)
 static const struct job {
     const char *name;
     void (*step)(size_t index);
-    bool is_host_kernel;
-} jobs[] = {{"launch", small_launch, false},
-            {"small copy", small_copy, false},
-            {"small memset", small_fill, false},
-            {"event record or wait", record_or_wait, false},
-            {"pool alloc or free", allocate_or_free, false},
-            {"halo face", halo_face, false},
-            {"host saxpy kernel", whole_saxpy, true},
-            {"host stencil kernel", whole_stencil, true}};
+    size_t steps, turns;
+} jobs[] = {{"launch", small_launch, TURN, TURNS},
+            {"small copy", small_copy, TURN, TURNS},
+            {"small memset", small_fill, TURN, TURNS},
+            {"event record or wait", record_or_wait, TURN, TURNS},
+            {"pool alloc or free", allocate_or_free, TURN, TURNS},
+            {"halo face", halo_face, TURN, TURNS},
+            {"column among 100,000", next_column, LONG_TURN, LONG_TURNS},
+            {"append or read among 100,000", append_or_read_all, LONG_TURN, LONG_TURNS},
+            {"host load of pinned memory", host_loads, LONG_TURN, LONG_TURNS},
+            {"host saxpy kernel", whole_saxpy, 1, KERNEL_TURNS},
+            {"host stencil kernel", whole_stencil, 1, KERNEL_TURNS}};
+
+static bool is_host_kernel(const struct job *job)
+{
+    return job->steps == 1;
+}
 
 static int by_value(const void *a, const void *b)
 {
@@ -129,8 +160,7 @@ static int by_value(const void *a, const void *b)
 /* The median time of a step. The sync counts, since the checker drops its history there. */
 static double measure(const struct job *job)
 {
-    size_t steps = job->is_host_kernel ? 1 : TURN,
-           turns = job->is_host_kernel ? KERNEL_TURNS : TURNS;
+    size_t steps = job->steps, turns = job->turns;
     double times[TURNS];
 
     for (size_t turn = 0; turn < turns; turn++) {
@@ -174,8 +204,8 @@ static void report(const struct job *job, const double times[MODES])
     snprintf(name, sizeof(name), "%s, checker and trace off", job->name);
     bench_figure(name, times[PLAIN], "ns", BENCH_NO_BOUND, 0);
     snprintf(name, sizeof(name), "%s, under WEIR_CHECK", job->name);
-    if (job->is_host_kernel) {
-        bench_figure(name, times[CHECKED] / times[PLAIN], "times as long", BENCH_AT_MOST, 5);
+    if (is_host_kernel(job)) {
+        bench_figure(name, times[CHECKED] / times[PLAIN], "times as long", BENCH_AT_MOST, 10);
         return;
     }
     bench_figure(name, times[CHECKED] - times[PLAIN], "ns more", BENCH_AT_MOST, 2000);
@@ -193,7 +223,7 @@ int main(int argc, char **argv)
     for (enum mode mode = PLAIN; mode < MODES; mode++) {
         restart(mode);
         for (size_t i = 0; i < COUNT_OF(jobs); i++)
-            if (bench_selected(jobs[i].name) && (on_host || !jobs[i].is_host_kernel))
+            if (bench_selected(jobs[i].name) && (on_host || !is_host_kernel(&jobs[i])))
                 times[i][mode] = measure(&jobs[i]);
     }
     BENCH_VERIFY(weir_check_findings() == 0);

@@ -19,13 +19,15 @@ expect_failure 2 "$program" --mended
 export WEIR_CHECK=1 TSAN_OPTIONS=${TSAN_OPTIONS:+$TSAN_OPTIONS:}report_bugs=0
 expect_failure 1 "$program"
 expect "$output" '  second: weir_memcpy_async writes on stream "upload"'
-expect "$output" "weir: check summary: 1 finding in .*"
+expect "$output" "weir: check summary: 2 findings in .*"
 
 # On a GPU the first party is the declaration, and without libdw or -g there are no lines.
 [[ $WEIR_BACKEND == host ]] || exit 0
 sites='s/ at [^0A].*/ at SITE/'
 [[ $output != *race.c:* ]] || sites=
-diff <(sed -n '/^weir: race/,/^weir: check summary/p' "$WEIR_SRCDIR/docs/debugging.md" |
-    grep -v ' backend: ' | steady -e "$sites") \
-    <(grep -v ' backend: ' <<<"$output" | steady -e "$sites") ||
+first_report() {
+    sed -n '/^weir: race: /,/weir_stream_wait_stream)/ { p; /weir_stream_wait_stream)/ q; }' |
+        grep -Ev '^ +called from |^ +in .*block ' | steady -e "$sites"
+}
+diff <(first_report <"$WEIR_SRCDIR/docs/debugging.md") <(first_report <<<"$output") ||
     fail "docs/debugging.md shows another report"

@@ -57,6 +57,18 @@ WEIR_API weir_status weir_check_host_begin(const void *ptr, size_t size, unsigne
  */
 WEIR_API weir_status weir_check_host_end(const void *ptr);
 
+/** Show the race checker one load or store of the host's.
+ *
+ * The code that the package weir-check adds to a program calls it before each. It is
+ * weir_check_host_access() made fast: it does not start weir, sees only memory that weir allocated
+ * or registered, and also reports a touch of device memory. Reports show the call stack from
+ * `return_address`, or from this call if that is NULL.
+ *
+ * @see weir_check_host_access
+ */
+WEIR_API void weir_check_host_touch(const void *ptr, size_t size, unsigned access,
+                                    const void *return_address);
+
 /** Count what the race checker has found.
  *
  * Returns the number of findings in this process so far, and 0 unless WEIR_CHECK is set. A host
@@ -65,6 +77,25 @@ WEIR_API weir_status weir_check_host_end(const void *ptr);
  * @see weir_check_access
  */
 WEIR_API size_t weir_check_findings(void);
+
+/** Let a wrapper's own name stand for the weir calls that it makes.
+ *
+ * Until the matching weir_call_end() on this thread, findings and the timeline show `name`, and
+ * call stacks start at `return_address`, which is `__builtin_return_address(0)` in the wrapper.
+ * Either may be NULL, which keeps weir's own. Of nested pairs the outermost counts. `name` is read
+ * during the call, and is cut to 63 printable ASCII characters. It does not start weir.
+ *
+ * @see weir_call_end
+ */
+WEIR_API void weir_call_begin(const char *name, const void *return_address);
+
+/** End what weir_call_begin() began.
+ *
+ * Does nothing if the thread has begun no call.
+ *
+ * @see weir_call_begin
+ */
+WEIR_API void weir_call_end(void);
 
 /** Open a named range on the calling thread.
  *

@@ -147,6 +147,30 @@ TEST(check_access, the_host_touches_pageable_memory_during_the_call, NEEDS_RACES
     scenario_both(upload_of_pending_bytes, "weir_upload_async reads on the host");
 }
 
+static void pattern_is_pending(struct scene *s)
+{
+    ASSERT_OK(weir_memcpy_async(s->pinned, s->other_device, 8, s->a));
+    ASSERT_OK(weir_fill_async(s->device, s->pinned + (s->mended ? 8 : 7), 4, 16, s->a));
+}
+
+TEST(check_access, so_it_does_a_fills_pattern, NEEDS_RACES)
+{
+    scenario_both(pattern_is_pending, "weir_fill_async reads on the host");
+}
+
+static void chunk_too_many(struct scene *s)
+{
+    char *chunks = test_alloc(0, WEIR_MEMORY_DEVICE, 1000);
+
+    ASSERT_STATUS(weir_memset_async(chunks + (s->mended ? 990 : 1000), 0, 10, s->a),
+                  s->mended ? WEIR_OK : WEIR_ERR_OUT_OF_BOUNDS);
+}
+
+TEST(check_access, a_fill_that_starts_past_the_end_is_refused, NEEDS_HOST | NEEDS_UNCHECKED)
+{
+    ASSERT_CONTAINS(scenario_both(chunk_too_many, "weir: out of bounds"), "1000 to 1009 of 1000");
+}
+
 static void library_call(struct scene *s)
 {
     ASSERT_OK(weir_check_access(s->device, 64, WEIR_READ | WEIR_WRITE, s->a));

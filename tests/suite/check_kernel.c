@@ -9,6 +9,12 @@ static const char source[] =
     "extern \"C\" __global__ void load(int *p, int step) { (void)((volatile int *)p)[threadIdx.x * "
     "step]; }\n"
     "extern \"C\" __global__ void add(int *p, int) { atomicAdd(p, 1); }\n"
+    "extern \"C\" __global__ void scatter(int *p, int half)\n"
+    "{\n"
+    "    for (unsigned i = threadIdx.x; i < 65536; i += 16)\n"
+    "        if ((i * i * 2654435761u >> 31) == half % 2 || (half == 3 && i == 60000))\n"
+    "            p[i] = 1;\n"
+    "}\n"
     "extern \"C\" __global__ void trap(int *, int) { __trap(); }\n"
     "extern \"C\" __global__ void count(int *, int) { counter = 1; }\n";
 
@@ -76,6 +82,47 @@ TEST(check_kernel, accesses_need_no_annotation, NEEDS_OBSERVED)
     /* The racy form goes first, while the variable is still unknown to weir. */
     scenario_run(variable_fetched_later, false, 1);
     scenario_run(variable_fetched_later, true, 0);
+}
+
+static __attribute__((noinline)) void run(const char *name, char *ptr, int step, weir_stream stream)
+{
+    LAUNCH(name, ptr, step, stream);
+}
+
+static void kernels_share_a_wrapper(struct scene *s)
+{
+    ASSERT_OK(weir_memset_async(s->device, 0, SCENE_BYTES, s->a));
+    run("store", s->device, 1, s->b);
+    run("add", s->device + 256, 0, s->b);
+    run("add", s->device + 512, 0, s->b);
+}
+
+TEST(check_kernel, other_kernels_are_other_findings, NEEDS_OBSERVED)
+{
+    scenario_run(kernels_share_a_wrapper, false, 2);
+}
+
+/* Element 60000 is in the even half. */
+static void irregular_halves(struct scene *s)
+{
+    char *cells = test_alloc(0, WEIR_MEMORY_DEVICE, 256 * KIB);
+
+    LAUNCH("scatter", cells, 0, s->a);
+    LAUNCH("scatter", cells, s->mended ? 1 : 3, s->b);
+}
+
+static void irregular_and_a_fill(struct scene *s)
+{
+    char *cells = test_alloc(0, WEIR_MEMORY_DEVICE, 256 * KIB);
+
+    LAUNCH("scatter", cells, s->mended ? 1 : 3, s->a);
+    ASSERT_OK(weir_memset_async(cells + 240001, 0, 2, s->b));
+}
+
+TEST(check_kernel, irregular_accesses_are_exact, NEEDS_OBSERVED)
+{
+    ASSERT_CONTAINS(scenario_both(irregular_halves, "weir: race"), "bytes 240000 to 240003");
+    ASSERT_CONTAINS(scenario_both(irregular_and_a_fill, "weir: race"), "bytes 240001 to 240002");
 }
 
 /* The copy is done, and known to be, long before the kernel runs. */
@@ -237,6 +284,47 @@ TEST(check_kernel, a_bad_address_is_reported_and_not_touched, NEEDS_OBSERVED)
     scenario_both(pageable_argument, "weir: bad address");
     ASSERT_EQ(pageable[0], 0);
     scenario_both(null_argument, "weir: bad address");
+}
+
+static void other_devices_memory(struct scene *s)
+{
+    LAUNCH("store", test_alloc(1, WEIR_MEMORY_PINNED, 64), 1, s->a);
+    if (s->mended)
+        ASSERT_OK(weir_peer_enable(0, 1));
+    LAUNCH("store", test_alloc(1, WEIR_MEMORY_DEVICE, 64), 1, s->a);
+}
+
+TEST(check_kernel, another_devices_memory_needs_peer_access, NEEDS_OBSERVED | NEEDS_TWO_DEVICES)
+{
+    ASSERT_CONTAINS(scenario_run(other_devices_memory, false, 1), "weir: no peer access");
+    scenario_run(other_devices_memory, true, 0);
+}
+
+static void exit_now(void *unused)
+{
+    (void)unused;
+    exit(0);
+}
+
+static void exit_before_a_kernel(void *unused)
+{
+    struct test_hold hold;
+
+    (void)unused;
+    checker_on();
+
+    char *device = test_alloc(0, WEIR_MEMORY_DEVICE, 64);
+    test_hold(&hold, NULL);
+    ASSERT_OK(weir_stream_callback(NULL, exit_now, NULL));
+    LAUNCH("store", device, 1, NULL);
+    test_release(&hold);
+    for (;;)
+        test_sleep_ms(1000);
+}
+
+TEST(check_kernel, the_summary_owns_up_to_kernels_that_never_ran, NEEDS_OBSERVED | NEEDS_HOLDS)
+{
+    ASSERT_CONTAINS(test_in_child(exit_before_a_kernel, NULL).output, "; incomplete");
 }
 
 TEST(check_kernel, a_wait_that_fails_on_a_lost_device_is_not_missing, NEEDS_OBSERVED)

@@ -114,6 +114,35 @@ TEST(check_load, huge_batches, NEEDS_HEAVY | NEEDS_RACES | NEEDS_FULL_SIZE)
     scenario_both(many_columns, "item 77 of");
 }
 
+enum { ENTRIES = 100000 };
+
+static void columns_on_two_streams(struct scene *s)
+{
+    char *matrix = test_alloc(0, WEIR_MEMORY_DEVICE, 4 * (size_t)ENTRIES);
+
+    for (size_t i = 0; i < ENTRIES; i++)
+        ASSERT_OK(weir_memset2d_async(matrix + i, ENTRIES, 0, 1, 4, i % 2 ? s->a : s->b));
+    ASSERT_OK(weir_check_access(matrix + 2 * ENTRIES + 500 + s->mended, 1, WEIR_READ, s->a));
+}
+
+static void growing_table(struct scene *s)
+{
+    char *table = test_alloc(0, WEIR_MEMORY_DEVICE, ENTRIES);
+
+    for (size_t i = 0; i < ENTRIES; i++) {
+        ASSERT_OK(weir_check_access(table + i, 1, WEIR_WRITE, s->a));
+        if (s->mended || i != ENTRIES / 2)
+            ASSERT_OK(weir_stream_wait_stream(s->b, s->a));
+        ASSERT_OK(weir_check_access(table, i + 1, WEIR_READ, s->b));
+    }
+}
+
+TEST(check_load, long_histories_in_one_array, NEEDS_HEAVY | NEEDS_UNCHECKED)
+{
+    scenario_both(columns_on_two_streams, "bytes 200500 to 200500");
+    scenario_both(growing_table, "bytes 50000 to 50000");
+}
+
 static void million_blocks(struct scene *s)
 {
     enum { BLOCKS = 1000000 };

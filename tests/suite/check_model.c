@@ -1,6 +1,6 @@
 /* Seeded random programs against a brute-force model, which keeps for every access its bytes and
- * the set of all accesses before it. The checker must find exactly the model's pairs of call sites.
- */
+ * the set of all accesses before it. The checker must find exactly the model's pairs of call sites
+ * for each buffer. */
 #include "check_support.h"
 
 enum {
@@ -209,29 +209,29 @@ static void random_order(struct program *p, int stream)
     }
 }
 
-static bool conflict(const struct access *a, const struct access *b)
+static bool conflict(const unsigned char *a, const unsigned char *b)
 {
-    for (int buffer = 0; buffer < BUFFERS; buffer++)
-        for (size_t at = 0; at < BYTES; at++)
-            if (a->bytes[buffer][at] && b->bytes[buffer][at] &&
-                ((a->bytes[buffer][at] | b->bytes[buffer][at]) & WEIR_WRITE))
-                return true;
+    for (size_t at = 0; at < BYTES; at++)
+        if (a[at] && b[at] && ((a[at] | b[at]) & WEIR_WRITE))
+            return true;
     return false;
 }
 
 static size_t racing_pairs_of_sites(const struct program *p)
 {
-    bool seen[SITES][SITES] = {{false}};
+    bool seen[BUFFERS][SITES][SITES] = {{{false}}};
     size_t pairs = 0;
 
     for (int later = 0; later < p->count; later++) {
         for (int earlier = 0; earlier < later; earlier++) {
             const struct access *a = &p->accesses[earlier], *b = &p->accesses[later];
 
-            if ((b->before >> earlier & 1) || seen[a->site][b->site] || !conflict(a, b))
-                continue;
-            seen[a->site][b->site] = seen[b->site][a->site] = true;
-            pairs++;
+            for (int buffer = 0; buffer < BUFFERS && !(b->before >> earlier & 1); buffer++) {
+                if (seen[buffer][a->site][b->site] || !conflict(a->bytes[buffer], b->bytes[buffer]))
+                    continue;
+                seen[buffer][a->site][b->site] = seen[buffer][b->site][a->site] = true;
+                pairs++;
+            }
         }
     }
     return pairs;

@@ -336,6 +336,53 @@ TEST(check_order, all_threads_count_as_one_host, NEEDS_RACES)
     scenario_both(other_thread, "weir: race");
 }
 
+static void fill_and_let_go(void *data)
+{
+    struct scene *s = data;
+    weir_stream stream = test_stream(0, WEIR_STREAM_NONBLOCKING);
+
+    ASSERT_OK(weir_memset_async(s->pinned, 0, 64, stream));
+    test_sleep_ms(20); /* so that the stream ends at once */
+    ASSERT_OK(weir_stream_destroy_async(stream));
+}
+
+static void thread_sync_after_the_end(struct scene *s)
+{
+    fill_and_let_go(s);
+    if (s->mended)
+        ASSERT_OK(weir_thread_sync(0));
+    ASSERT_OK(weir_check_host_access(s->pinned, 64, WEIR_READ));
+}
+
+static void stream_waits_for_an_ended_thread(struct scene *s)
+{
+    test_on_thread(fill_and_let_go, s);
+    ASSERT_OK(weir_stream_wait_thread(s->mended ? s->a : s->b));
+    ASSERT_OK(weir_check_access(s->pinned, 64, WEIR_READ, s->a));
+}
+
+static void sync_own_streams(void *unused)
+{
+    (void)unused;
+    ASSERT_OK(weir_thread_sync(0));
+}
+
+static void wrong_thread_syncs(struct scene *s)
+{
+    fill_and_let_go(s);
+    if (s->mended)
+        sync_own_streams(NULL);
+    test_on_thread(sync_own_streams, NULL);
+    ASSERT_OK(weir_check_host_access(s->pinned, 64, WEIR_READ));
+}
+
+TEST(check_order, a_threads_waits_cover_streams_that_have_ended, NEEDS_UNCHECKED)
+{
+    scenario_both(thread_sync_after_the_end, "weir: race");
+    scenario_both(stream_waits_for_an_ended_thread, "weir: race");
+    scenario_both(wrong_thread_syncs, "weir: race");
+}
+
 static void work_apart(int index, void *data)
 {
     const struct scene *s = data;

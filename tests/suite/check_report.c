@@ -39,10 +39,97 @@ TEST(check_report, call_sites_are_given_as_file_and_line, NEEDS_UNCHECKED)
 {
     const char *report = scenario_run(race_often, false, 2);
 
-    if (strstr(report, "weir-test+0x") != NULL)
+    if (strstr(report, ".c:") == NULL)
         test_skip("no libdw or no debug information, so sites are module and offset");
     ASSERT_CONTAINS(report, test_format("check_report.c:%d\n", first_line));
     ASSERT_CONTAINS(report, test_format("check_report.c:%d\n", second_line));
+}
+
+static int caller_lines[2];
+
+static __attribute__((noinline)) void wrapper(char *memory, weir_stream stream)
+{
+    ASSERT_OK(weir_check_access(memory, 8, WEIR_WRITE, stream));
+}
+
+static inline __attribute__((always_inline)) void inlined_wrapper(char *memory, weir_stream stream)
+{
+    wrapper(memory, stream);
+}
+
+/* The stacks differ only beyond the wrapper, and have been seen before when they race. */
+static void race_through_wrappers(struct scene *s)
+{
+    for (volatile int round = 0; round < 3; round++) {
+        ASSERT_OK(weir_device_sync(0));
+        caller_lines[0] = __LINE__ + 1;
+        wrapper(s->device, s->a);
+        caller_lines[1] = __LINE__ + 1;
+        inlined_wrapper(s->device, round < 2 ? s->a : s->b);
+    }
+}
+
+TEST(check_report, each_side_has_its_call_stack, NEEDS_UNCHECKED)
+{
+    const char *report = scenario_run(race_through_wrappers, false, 1);
+
+    if (strstr(report, ".c:") == NULL)
+        test_skip("no libdw or no debug information, so sites are module and offset");
+
+    const char *second = strstr(report, "second:");
+    const char *first_caller = strstr(report, test_format("check_report.c:%d\n", caller_lines[0]));
+    ASSERT(first_caller != NULL && first_caller < second);
+    ASSERT_CONTAINS(second, test_format("check_report.c:%d\n", caller_lines[1]));
+    ASSERT_CONTAINS(strstr(report, "from weir_malloc"), "check_support.c:");
+}
+
+static void race_on_blocks(struct scene *s)
+{
+    for (volatile int round = 0; round < 3; round++) {
+        char *memory = test_alloc(0, WEIR_MEMORY_DEVICE, 8);
+
+        wrapper(memory, s->a);
+        wrapper(memory, s->b);
+        if (s->mended)
+            test_free(memory);
+    }
+}
+
+TEST(check_report, other_allocations_are_other_findings_but_a_loop_is_one, NEEDS_UNCHECKED)
+{
+    scenario_run(race_on_blocks, false, 3);
+    scenario_run(race_on_blocks, true, 1);
+}
+
+static __attribute__((noinline)) void layer_call(const char *name, char *memory, weir_stream stream)
+{
+    weir_call_begin(name, __builtin_return_address(0));
+    weir_call_begin("inner", NULL);
+    weir_call_end();
+    wrapper(memory, stream);
+    weir_call_end();
+    weir_call_end();
+}
+
+static void race_through_a_layer(struct scene *s)
+{
+    char name[] = "layer\"Fill\n";
+
+    caller_lines[0] = __LINE__ + 1;
+    layer_call(name, s->device, s->a);
+    name[0] = '\0';
+    wrapper(s->device, s->b);
+}
+
+TEST(check_report, a_layer_can_stand_for_its_calls, NEEDS_UNCHECKED)
+{
+    const char *report = scenario_run(race_through_a_layer, false, 1);
+    const char *site = strstr(report, "check_report.c:");
+
+    ASSERT_CONTAINS(report, "first:  layer?Fill? writes");
+    ASSERT_CONTAINS(report, "second: weir_check_access writes");
+    if (site != NULL)
+        ASSERT_EQ(strtol(strchr(site, ':') + 1, NULL, 10), caller_lines[0]);
 }
 
 static void race_with_odd_names(struct scene *s)

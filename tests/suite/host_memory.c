@@ -1,6 +1,7 @@
 /* What the host backend's memory costs the process while it is untouched. */
 #include "tests/support/harness.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -106,6 +107,64 @@ TEST(host_memory, holds_junk_under_a_file_size_limit, NEEDS_HOST | NEEDS_PLAIN_H
         struct test_child child = test_in_child(allocate_under_limit, &limits[i]);
 
         ASSERT_MSG(child.exit_code == 0, "exit code %d: %s", child.exit_code, child.output);
+    }
+}
+
+static void assert_wild(const char *memory, size_t size)
+{
+    for (size_t at = 0; at < size; at += sizeof(double)) {
+        union {
+            double wide;
+            float narrow;
+            uint16_t half;
+            int32_t whole;
+        } value;
+
+        memcpy(&value, memory + at, sizeof(value));
+        ASSERT(isnan(value.wide) && isnan(value.narrow) && value.whole > 2000000000);
+        ASSERT((value.half & 0x7f80) == 0x7f80 && (value.half & 0x7f) != 0); /* and as bfloat16 */
+    }
+}
+
+TEST(host_memory, new_memory_is_wild_in_every_type, NEEDS_HOST)
+{
+    assert_wild(test_alloc(0, WEIR_MEMORY_DEVICE, 200), 200);
+    assert_wild(test_alloc(0, WEIR_MEMORY_MANAGED, 5 * MIB), 5 * MIB);
+}
+
+TEST(host_memory, under_the_checker_so_is_a_reused_pool_block, NEEDS_HOST)
+{
+    const weir_memory kinds[] = {WEIR_MEMORY_DEVICE, WEIR_MEMORY_PINNED};
+
+    setenv("WEIR_CHECK", "1", 1);
+    for (size_t round = 0; round < 8; round++) {
+        void *block;
+
+        ASSERT_OK(weir_malloc_async(kinds[round / 4], 9000, NULL, &block));
+        ASSERT_OK(weir_stream_sync(NULL));
+        assert_wild(block, 9000);
+        ASSERT_OK(weir_memset_async((char *)block + 100, 0, 8900, NULL));
+        ASSERT_OK(weir_free_async(block, NULL));
+    }
+}
+
+TEST(host_memory, a_small_overrun_harms_nothing_else, NEEDS_HOST)
+{
+    enum { COUNT = 64, SLACK = 1024 };
+    char *blocks[COUNT], *heap[COUNT];
+
+    for (size_t i = 0; i < COUNT; i++) {
+        blocks[i] = memset(test_alloc(0, WEIR_MEMORY_DEVICE, 128 * (i + 1)), 1, 128 * (i + 1));
+        heap[i] = calloc(1, 64);
+    }
+    for (size_t i = 0; i < COUNT; i++) {
+        memset(blocks[i] - SLACK, 2, SLACK);
+        memset(blocks[i] + 128 * (i + 1), 2, SLACK);
+    }
+    for (size_t i = 0; i < COUNT; i++) {
+        ASSERT(memchr(blocks[i], 2, 128 * (i + 1)) == NULL && memchr(heap[i], 2, 64) == NULL);
+        test_free(blocks[i]);
+        free(heap[i]);
     }
 }
 

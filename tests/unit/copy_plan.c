@@ -153,7 +153,7 @@ TEST(copy_plan, work_runs_on_a_device_that_owns_a_side, NEEDS_NOTHING)
 
 static wr_route fill_route(wr_side dst, weir_copy3d box, size_t pattern_size, wr_traits traits)
 {
-    return wr_plan_fill(&(wr_fill){box, dst, {.size = pattern_size}}, &traits);
+    return wr_plan_fill(&(wr_fill){box, dst, .pattern.size = pattern_size}, &traits);
 }
 
 TEST(copy_plan, fills_need_no_kernel_but_prefer_one, NEEDS_NOTHING)

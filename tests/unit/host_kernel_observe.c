@@ -21,11 +21,13 @@ static struct {
     int finished;
 } record;
 
-static bool admit(wr_observer *self, uintptr_t address, size_t size, unsigned access,
-                  uintptr_t *begin, uintptr_t *end)
+static bool admit(wr_observer *self, const wr_kernel_access *access, uintptr_t *begin,
+                  uintptr_t *end)
 {
+    uintptr_t address = access->address;
+    size_t size = access->size;
+
     (void)self;
-    (void)access;
     *begin = (uintptr_t)arena;
     *end = *begin + record.size;
     if (address >= *begin && address < *end && size <= *end - address)
@@ -57,7 +59,7 @@ static void finished(wr_observer *self)
     record.finished++;
 }
 
-static wr_observer observer = {admit, touched, finished};
+static wr_observer observer = {.admit = admit, .touched = touched, .finished = finished};
 
 static void expect(size_t first, size_t size, unsigned access)
 {

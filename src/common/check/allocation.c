@@ -3,7 +3,7 @@
 #include "common/check/heap.h"
 
 /* Freed allocations are remembered so that a use after free can name the free. */
-enum { MAX_GRAVES = 4096 };
+enum { MAX_GRAVES = 4096, MOST_SIBLINGS = 15 };
 
 /* A tree of a million allocations misses the cache at every level, so live allocations that are no
  * larger than a region are spread over many trees, by the region that they start in. */
@@ -42,10 +42,17 @@ static wr_node *search_live(const wr_search *search)
     return node != NULL ? node : wr_tree_search(&live_large, search);
 }
 
+static bool is_live_home(const wr_tree *home)
+{
+    return home != NULL && home != &dying && home != &graves;
+}
+
 static void move_to(wr_allocation *allocation, wr_tree *home)
 {
     if (allocation->home != NULL)
         wr_tree_remove(allocation->home, &allocation->node);
+    allocation->allocated->stack->live_allocations +=
+        (size_t)is_live_home(home) - is_live_home(allocation->home);
     grave_count -= allocation->home == &graves;
     grave_count += home == &graves;
     wr_list_remove(&allocation->in_freed);
@@ -75,7 +82,8 @@ void wr_allocation_add(const wr_extent *extent, wr_step *allocated)
         .kind = extent->kind,
         .device = extent->device,
         .origin = extent->origin,
-        .allocated = wr_step_retain(allocated)};
+        .allocated = wr_step_retain(allocated),
+        .sibling = (unsigned)wr_min(allocated->stack->live_allocations, MOST_SIBLINGS)};
     wr_list_init(&allocation->in_freed);
     move_to(allocation, live_home(allocation));
 }
@@ -107,14 +115,22 @@ static bool freed_later(wr_node *node, void *time)
     return allocation_of(node)->freed->time > *(uint64_t *)time;
 }
 
-wr_allocation *wr_allocation_within(wr_bounds bytes, const wr_step *step)
+wr_allocation *wr_allocation_within(wr_bounds bytes, uint64_t time)
 {
-    uint64_t time = step->time;
     wr_search search = {bytes, time, NULL, &time};
     wr_node *node = bytes.start < bytes.end ? search_live(&search) : NULL;
 
     search.accept = freed_later;
     return allocation_of(node != NULL ? node : wr_tree_search(&dying, &search));
+}
+
+void wr_allocations_each_live(bool (*visit)(wr_node *node, void *context), void *context)
+{
+    wr_search search = {wr_bounds_flat(0, UINTPTR_MAX), UINT64_MAX, visit, context};
+
+    wr_tree_search(&live_large, &search);
+    for (size_t i = 0; i < REGION_TREES; i++)
+        wr_tree_search(&live_small[i], &search);
 }
 
 typedef struct latest_free {

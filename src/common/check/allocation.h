@@ -5,9 +5,6 @@
 
 #include "common/check/order.h"
 
-/* Atomic accesses conflict with reads and writes, but not with each other. */
-typedef enum wr_mode { WR_MODE_READ, WR_MODE_WRITE, WR_MODE_ATOMIC, WR_MODES } wr_mode;
-
 /* Each allocation has a history of its own, so memory that is allocated again starts afresh. */
 typedef struct wr_allocation {
     wr_node node; /* its bytes; the rank is the time of its allocation */
@@ -15,6 +12,10 @@ typedef struct wr_allocation {
     int device;
     wr_origin origin;
     wr_step *allocated, *freed;
+    /* Tells it from those of its call stack that were live before it, up to a bound. A loop that
+     * allocates and frees makes the same finding again, but one that only allocates does not. */
+    unsigned sibling;
+    bool freed_at_exit;
     uint64_t mapped_file; /* of pinned memory as it was freed; see wr_mapped_file */
     wr_tree records[WR_MODES];
     unsigned kernels;     /* that are running and have been admitted to it */
@@ -34,13 +35,32 @@ void wr_allocation_free(wr_allocation *allocation, wr_step *freed);
 /* Undoes wr_allocation_free while `freed` is still open. */
 void wr_allocation_revive(wr_allocation *allocation);
 
-/* An allocation that held some of `bytes` when the open `step` was made, or NULL. */
-wr_allocation *wr_allocation_within(wr_bounds bytes, const wr_step *step);
+/* An allocation that held some of `bytes` at `time`, which is an open step's or UINT64_MAX; or
+ * NULL.
+ */
+wr_allocation *wr_allocation_within(wr_bounds bytes, uint64_t time);
 
-static inline wr_allocation *wr_allocation_at(uintptr_t address, const wr_step *step)
+static inline wr_allocation *wr_allocation_at(uintptr_t address, uint64_t time)
 {
-    return wr_allocation_within(wr_bounds_flat(address, 1), step);
+    return wr_allocation_within(wr_bounds_flat(address, 1), time);
 }
+
+/* For an address that is in none. */
+static inline wr_allocation *wr_allocation_ending_within(uintptr_t address, size_t distance,
+                                                         uint64_t time)
+{
+    distance = wr_min(distance, address);
+    return wr_allocation_within(wr_bounds_flat(address - distance, distance), time);
+}
+
+/* Which of the two explains an access that is in a freed allocation and just past a live one. */
+static inline bool wr_is_after_free(const wr_allocation *freed, const wr_allocation *overrun)
+{
+    return freed != NULL && (overrun == NULL || freed->freed->time > overrun->node.rank);
+}
+
+/* `visit` returns false, and changes no allocation. */
+void wr_allocations_each_live(bool (*visit)(wr_node *node, void *context), void *context);
 
 /* The last allocation to hold `address` that was freed by `time`, if it is recent; or NULL. */
 wr_allocation *wr_allocation_freed_at(uintptr_t address, uint64_t time);

@@ -1,13 +1,16 @@
 /* Turns streams, events and waits into order. */
 #include "common/base/thread.h"
+#include "common/check/options.h"
 #include "common/check/private.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 static _Atomic(pid_t) checked_process;
 
 void wr_check_start(bool abort_at_first)
 {
+    wr_stacks_start();
     wr_findings_set_abort(abort_at_first);
     atomic_store(&checked_process, getpid());
 }
@@ -23,17 +26,31 @@ void wr_check_stop(void)
     wr_check_unlock();
 }
 
+static void fail_exit(int status, void *unused)
+{
+    (void)unused;
+    if (status == 0) {
+        (void)fflush(NULL);
+        _exit(wr_check_exit_status());
+    }
+}
+
 /* A destructor, so that it follows the program's exit handlers and does not depend on weir still
  * running. A forked child has only a copy of its parent's figures. */
 __attribute__((destructor)) static void summarise(void)
 {
     if (atomic_load(&checked_process) != getpid())
         return;
+    wr_check_leaks();
     wr_check_lock();
     uint64_t operations = wr_operation_count();
+    bool work_is_pending = wr_oldest_open_time() != UINT64_MAX;
     wr_check_unlock();
     if (operations != 0)
-        wr_findings_summarise(operations);
+        wr_findings_summarise(operations, work_is_pending);
+    /* A handler that is added now runs after the other libraries' destructors. */
+    if (wr_check_exit_status() != 0 && wr_findings_count() != 0 && on_exit(fail_exit, NULL) != 0)
+        fail_exit(0, NULL);
 }
 
 void wr_check_stream_began(wr_watched_stream *watched, const wr_label *label)
@@ -55,7 +72,7 @@ void wr_check_stream_ended(wr_watched_stream *watched)
 {
     wr_check_lock();
     if (watched->sequence != NULL)
-        wr_sequence_detach(watched->sequence);
+        wr_sequence_detach(watched->sequence, atomic_load(&watched->stream->owner));
     wr_check_unlock();
 }
 
@@ -159,5 +176,28 @@ void wr_check_wait_end(wr_clock *covered, bool done)
     if (done)
         wr_host_learn(covered);
     wr_clock_release(covered);
+    wr_check_unlock();
+}
+
+void wr_check_thread_covered(const wr_device *device, const wr_watched_stream *waiter)
+{
+    wr_sequence *sequence = wr_sequence_of(waiter);
+
+    wr_check_lock();
+    wr_clock *ended = wr_ended_streams_clock(device->index);
+    if (sequence == NULL) {
+        wr_host_learn(ended);
+    } else if (ended != NULL) {
+        wr_sequence_advance(sequence, WR_OP_WAIT_STREAM);
+        wr_sequence_wait(sequence, ended);
+    }
+    wr_clock_release(ended);
+    wr_check_unlock();
+}
+
+void wr_check_thread_ended(const wr_device *device)
+{
+    wr_check_lock();
+    wr_ended_streams_share(device->index);
     wr_check_unlock();
 }

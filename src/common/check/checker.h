@@ -15,8 +15,15 @@ void wr_check_event_ended(wr_watched_event *watched);
 weir_status wr_check_submit(const wr_work *work, wr_pass_on *run);
 struct wr_clock *wr_check_wait_begin(const wr_wait *wait, const wr_subjects *watched);
 void wr_check_wait_end(struct wr_clock *covered, bool done);
+void wr_check_thread_covered(const wr_device *device, const wr_watched_stream *waiter);
+void wr_check_thread_ended(const wr_device *device);
+
+struct wr_stack *wr_check_call_stack(void);
+bool wr_op_is_poisoning(const wr_op *op);
 
 /* lifetime.c */
+void wr_check_freed_at_exit(const void *ptr);
+void wr_check_leaks(void);
 void wr_check_memory_began(const wr_extent *extent);
 void wr_check_memory_ended(const wr_extent *extent);
 void wr_check_gap_used(const void *ptr, size_t size);
@@ -26,5 +33,8 @@ weir_status wr_check_declare(const void *ptr, size_t size, unsigned access,
                              const wr_watched_stream *stream);
 weir_status wr_check_declare_begin(const void *ptr, size_t size, unsigned access);
 weir_status wr_check_declare_end(const void *ptr);
+
+/* host_access.c: `size` is not 0. */
+void wr_check_host_touch(const void *ptr, size_t size, unsigned access, const void *site);
 
 #endif

@@ -2,6 +2,7 @@
 #include "common/base/error.h"
 #include "common/check/heap.h"
 #include "common/check/private.h"
+#include "common/copy/plan.h"
 
 /* The source or the destination of one item. */
 typedef struct side {
@@ -34,23 +35,25 @@ static bool is_pageable(const void *ptr, wr_extent *recent)
     return status == WEIR_OK;
 }
 
-/* Memory that weir_free has released looks pageable, and the copy would crash on it. */
-static weir_status refuse_freed(wr_sequence *sequence, const wr_access *access)
+/* Memory that weir_free has released looks pageable, and the copy would crash on it. So do the
+ * bytes just past an allocation. */
+static weir_status refuse_stray(wr_sequence *sequence, const wr_access *access)
 {
     const wr_shape *shape = &access->shape;
-    size_t item = access->item;
 
-    wr_check_lock();
-    bool freed = wr_judge_stray(sequence, wr_deed_of(access->mode), item,
-                                (wr_span){shape->start, shape->start + shape->width}, false);
+    wr_check_lock_for_call();
+    weir_status status =
+        wr_judge_stray(sequence, wr_deed_of(access->mode), access->item,
+                       (wr_span){shape->start, shape->start + shape->width}, false);
     wr_check_unlock();
-    if (!freed)
+    if (status == WEIR_OK)
         return WEIR_OK;
-    wr_error_set(WEIR_ERR_INVALID_VALUE, 0, "%s %p was freed",
-                 access->mode == WR_MODE_READ ? "src" : "dst", (void *)shape->start);
-    if (item != WR_NO_ITEM)
-        wr_error_prefix("item %zu", item);
-    return WEIR_ERR_INVALID_VALUE;
+    wr_error_set(status, 0, "%s %p %s", access->mode == WR_MODE_READ ? "src" : "dst",
+                 (void *)shape->start,
+                 status == WEIR_ERR_OUT_OF_BOUNDS ? "is just past an allocation" : "was freed");
+    if (access->item != WR_NO_ITEM)
+        wr_error_prefix("item %zu", access->item);
+    return status;
 }
 
 static void add_side(transfer *copy, const wr_access *access, bool by_host)
@@ -66,28 +69,37 @@ static weir_status add_item(transfer *copy, const wr_op *op, const weir_copy3d *
 
     wr_access dst = {wr_shape_make((uintptr_t)box->dst, box->width, box->dst_pitch, box->height,
                                    box->dst_slice, box->depth),
-                     WR_MODE_WRITE, item};
+                     WR_MODE_WRITE, item, NULL};
     if (op->kind == WR_OP_COPY) {
         wr_access src = {wr_shape_make((uintptr_t)box->src, box->width, box->src_pitch, box->height,
                                        box->src_slice, box->depth),
-                         WR_MODE_READ, item};
+                         WR_MODE_READ, item, NULL};
         if (memcmp(&src.shape, &dst.shape, sizeof(wr_shape)) == 0)
             return WEIR_OK;
 
         bool pageable = is_pageable(box->src, &copy->recent[0]);
         if (pageable)
-            WR_TRY(refuse_freed(NULL, &src));
+            WR_TRY(refuse_stray(NULL, &src));
         add_side(copy, &src, pageable || op->reads_now);
     }
     /* Only a call that completes can have a pageable destination. */
     if (op->completes && is_pageable(box->dst, &copy->recent[1]))
-        WR_TRY(refuse_freed(copy->sequence, &dst));
+        WR_TRY(refuse_stray(copy->sequence, &dst));
     add_side(copy, &dst, false);
     return WEIR_OK;
 }
 
 static weir_status describe(transfer *copy, const wr_op *op)
 {
+    const wr_fill *fill = op->kind == WR_OP_FILL ? op->copy.fill : NULL;
+
+    /* A graph that is replayed holds its own copy of the pattern. */
+    if (fill != NULL && fill->given.size != 0 && wr_self.replayed_stack == NULL) {
+        wr_access pattern =
+            wr_access_flat((uintptr_t)fill->given.src, fill->given.size, WR_MODE_READ);
+
+        add_side(copy, &pattern, true);
+    }
     for (size_t i = 0; i < op->copy.count; i++) {
         const weir_copy *flat = op->copy.flat != NULL ? &op->copy.flat[i] : NULL;
         weir_copy3d row;
@@ -152,7 +164,7 @@ static weir_status run_and_judge(transfer *copy, const wr_work *work, wr_pass_on
     bool overlaps = work->op->copy.count > 1 && copy->sides.count > 1 && overlaps_itself(copy);
 
     /* The steps take their place now, since `run` may wait, but count only if it succeeds. */
-    wr_check_lock();
+    wr_check_lock_for_call();
     wr_step *call = copy->host_reads ? wr_step_on_host() : NULL;
     wr_step *step = wr_step_of(work);
     wr_clock *completed = work->op->completes ? wr_sequence_clock(copy->sequence) : NULL;
@@ -168,9 +180,9 @@ static weir_status run_and_judge(transfer *copy, const wr_work *work, wr_pass_on
         if (overlaps) {
             const wr_access *a = &copy->overlapping[0]->access, *b = &copy->overlapping[1]->access;
 
-            wr_finding_add(WR_FLAW_OVERLAP, &(wr_party){step, wr_deed_of(a->mode), a->item},
-                           &(wr_party){step, wr_deed_of(b->mode), b->item},
-                           wr_allocation_at(copy->overlap.start, step), copy->overlap);
+            wr_finding_add(WR_FLAW_OVERLAP, &(wr_party){step, wr_deed_of(a->mode), a->item, NULL},
+                           &(wr_party){step, wr_deed_of(b->mode), b->item, NULL},
+                           wr_allocation_at(copy->overlap.start, step->time), copy->overlap);
         }
         remember(copy, step, false);
         wr_host_learn(completed);

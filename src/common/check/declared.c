@@ -29,6 +29,7 @@ static weir_status judge(wr_step *step, const declaration *declared)
 {
     const wr_extent *extent = &declared->extent;
     wr_span bytes = declared->bytes;
+    wr_access access = wr_access_flat(bytes.start, bytes.end - bytes.start, declared->mode);
     wr_deed deed = wr_deed_of(declared->mode);
     bool in_gap = extent->origin == WR_ORIGIN_POOL_GAP;
 
@@ -36,18 +37,17 @@ static weir_status judge(wr_step *step, const declaration *declared)
     if (bytes.start == bytes.end)
         return WEIR_OK;
     if (in_gap || extent->kind == WEIR_MEMORY_PAGEABLE) {
-        if (wr_judge_stray(step->sequence, deed, WR_NO_ITEM, bytes, in_gap))
+        if (wr_judge_stray(step->sequence, deed, WR_NO_ITEM, bytes, in_gap) != WEIR_OK)
             return WEIR_OK;
     } else if (bytes.end > (uintptr_t)extent->base + extent->size) {
-        wr_finding_add(WR_FLAW_OUT_OF_BOUNDS, &(wr_party){step, deed, WR_NO_ITEM}, NULL,
-                       wr_allocation_at(bytes.start, step), bytes);
+        wr_finding_add(WR_FLAW_OUT_OF_BOUNDS, WR_PARTY(step, deed), NULL,
+                       wr_allocation_at(bytes.start, step->time), bytes);
         return wr_fail(WEIR_ERR_OUT_OF_BOUNDS,
                        "%zu bytes at %p leave the %zu bytes allocated at %p",
                        (size_t)(bytes.end - bytes.start), (void *)bytes.start, extent->size,
                        (void *)extent->base);
     }
-    wr_history_add(step, &(wr_access){wr_shape_flat(bytes.start, bytes.end - bytes.start),
-                                      declared->mode, WR_NO_ITEM});
+    wr_history_add(step, &access);
     return WEIR_OK;
 }
 
@@ -60,7 +60,7 @@ weir_status wr_check_declare(const void *ptr, size_t size, unsigned access,
         return WEIR_OK;
     WR_TRY(resolve(ptr, size, access, &declared));
 
-    wr_check_lock();
+    wr_check_lock_for_call();
     wr_step *step = stream != NULL ? wr_step_on_sequence(wr_sequence_of(stream), WR_OP_ACCESS)
                                    : wr_step_on_host();
     weir_status status = step != NULL ? judge(step, &declared) : WEIR_OK;
@@ -76,7 +76,7 @@ weir_status wr_check_declare_begin(const void *ptr, size_t size, unsigned access
     WR_TRY(resolve(ptr, size, access, &declared));
 
     lasting *entry = wr_check_alloc(sizeof(*entry));
-    wr_check_lock();
+    wr_check_lock_for_call();
     wr_step *step = entry != NULL ? wr_step_lasting() : NULL;
     weir_status status = step != NULL ? judge(step, &declared) : WEIR_OK;
     if (step != NULL && status == WEIR_OK) {

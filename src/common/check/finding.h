@@ -9,11 +9,15 @@ typedef struct wr_party {
     const wr_step *step;
     wr_deed deed;
     size_t item;
+    const wr_kernel_access *thread; /* NULL leaves it to the step's samples */
 } wr_party;
 
-/* Does nothing for call sites that it has seen together. `second` and `allocation` may be NULL. */
-void wr_finding_add(wr_flaw flaw, const wr_party *first, const wr_party *second,
-                    const wr_allocation *allocation, wr_span bytes);
+#define WR_PARTY(step, deed) (&(wr_party){(step), (deed), WR_NO_ITEM, NULL})
+
+/* Returns the finding, for its `detail`; or NULL if it is unwanted, or has been noted for the same
+ * call sites, kernels and allocation. `second` and `allocation` may be NULL. */
+wr_finding *wr_finding_add(wr_flaw flaw, const wr_party *first, const wr_party *second,
+                           const wr_allocation *allocation, wr_span bytes);
 /* The findings noted since the last call. */
 wr_finding *wr_findings_take(void);
 
@@ -21,6 +25,6 @@ wr_finding *wr_findings_take(void);
 void wr_findings_publish(wr_finding *list);
 void wr_findings_set_abort(bool abort_at_first);
 size_t wr_findings_count(void); /* in this process */
-void wr_findings_summarise(uint64_t operations);
+void wr_findings_summarise(uint64_t operations, bool work_is_pending);
 
 #endif

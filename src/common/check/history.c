@@ -8,6 +8,9 @@
  * one of them is then reported against the write. */
 enum { MOST_KEPT = 64 };
 
+/* A program that has races should not crawl: one access is not held against more records. */
+enum { MOST_RACES = 256 };
+
 /* One call site's accesses to one shape from one sequence. A loop adds steps to it, not records. */
 typedef struct record {
     wr_node node;
@@ -24,9 +27,9 @@ typedef struct newcomer {
     wr_allocation *allocation;
     const wr_access *access;
     wr_bounds bounds;
-    bool frees, may_replace, raced;
+    bool frees, may_replace, is_trial;
     record *own, *replaced;
-    size_t ordered_seen;
+    size_t ordered_seen, races;
 } newcomer;
 
 static record *record_of(wr_node *node)
@@ -48,17 +51,13 @@ static wr_step *latest_of(const record *entry)
     return entry->steps.items[entry->steps.count - 1];
 }
 
-static bool same_bytes(const record *entry, const newcomer *comer)
-{
-    return memcmp(&entry->access.shape, &comer->access->shape, sizeof(wr_shape)) == 0;
-}
-
 static void record_destroy(record *entry)
 {
     wr_tree_remove(entry->tree, &entry->node);
     wr_list_remove(&entry->in_latest);
     for (size_t i = 0; i < entry->steps.count; i++)
         wr_step_release(entry->steps.items[i]);
+    wr_mask_release(entry->access.mask);
     free(entry->steps.items);
     free(entry);
 }
@@ -76,6 +75,7 @@ static void record_create(const newcomer *comer, uint64_t rank)
         free(entry);
         return;
     }
+    wr_mask_retain(entry->access.mask);
     wr_list_append(&comer->step->records, &entry->in_latest);
     wr_tree_insert(entry->tree, &entry->node);
 }
@@ -106,6 +106,7 @@ static void record_add_step(record *entry, wr_step *step)
     wr_step **steps = entry->steps.items;
     memmove(steps + at + 1, steps + at, (entry->steps.count++ - at) * sizeof(wr_step *));
     steps[at] = wr_step_retain(step);
+    wr_tree_changed(entry->tree, &entry->node);
     wr_list_remove(&entry->in_latest);
     wr_list_append(&latest_of(entry)->records, &entry->in_latest);
 
@@ -130,22 +131,25 @@ static wr_step *unordered_step(const record *entry, const wr_step *step)
     return at < entry->steps.count && !wr_step_is_before(step, steps[at]) ? steps[at] : NULL;
 }
 
-static bool lies_within(wr_node *node, void *bounds)
+static bool holds(const wr_bounds *outer, const wr_bounds *inner)
 {
-    const wr_bounds *outer = bounds;
-
-    return outer->pitch == 0 && node->bytes.start >= outer->start && node->bytes.end <= outer->end;
+    return outer->pitch == 0 && inner->start >= outer->start && inner->end <= outer->end;
 }
 
-static bool replaces(newcomer *comer, record *entry)
+static bool covers(const newcomer *comer, const wr_bounds *bytes)
+{
+    return comer->access->mask == NULL && holds(&comer->bounds, bytes);
+}
+
+static bool replaces(newcomer *comer, const record *entry)
 {
     const wr_step *latest = latest_of(entry);
 
     if (!comer->may_replace || entry == comer->own || latest->time >= comer->step->time)
         return false;
-    if (++comer->ordered_seen <= MOST_KEPT && latest->site != comer->step->site)
+    if (++comer->ordered_seen <= MOST_KEPT && latest->origin != comer->step->origin)
         return false;
-    return lies_within(&entry->node, &comer->bounds) || same_bytes(entry, comer);
+    return covers(comer, &entry->node.bytes) || wr_same_bytes(&entry->access, comer->access);
 }
 
 static bool declared_by_host(const wr_step *step)
@@ -155,24 +159,24 @@ static bool declared_by_host(const wr_step *step)
 
 static void report_pair(newcomer *comer, const record *entry, const wr_step *other)
 {
-    wr_party earlier = {other, wr_deed_of(entry->access.mode), entry->access.item};
+    wr_party earlier = {other, wr_deed_of(entry->access.mode), entry->access.item, NULL};
     wr_party later = {comer->step, comer->frees ? WR_DEED_FREES : wr_deed_of(comer->access->mode),
-                      comer->access->item};
+                      comer->access->item, NULL};
     bool in_turn = comer->frees || other->time < comer->step->time;
     wr_span common;
 
     if ((declared_by_host(other) && declared_by_host(comer->step)) ||
-        !wr_shapes_meet(&entry->access.shape, &comer->access->shape, &common))
+        !wr_accesses_meet(&entry->access, comer->access, &common))
         return;
-    comer->raced = true;
-    wr_finding_add(comer->frees ? WR_FLAW_EARLY_FREE : WR_FLAW_RACE, in_turn ? &earlier : &later,
-                   in_turn ? &later : &earlier, comer->allocation, common);
+    comer->races = comer->is_trial ? MOST_RACES : comer->races + 1;
+    if (!comer->is_trial)
+        wr_finding_add(comer->frees ? WR_FLAW_EARLY_FREE : WR_FLAW_RACE,
+                       in_turn ? &earlier : &later, in_turn ? &later : &earlier, comer->allocation,
+                       common);
 }
 
-static bool visit(wr_node *node, void *context)
+static void visit(newcomer *comer, record *entry)
 {
-    newcomer *comer = context;
-    record *entry = record_of(node);
     const wr_step *other = unordered_step(entry, comer->step);
 
     if (other != NULL) {
@@ -181,7 +185,31 @@ static bool visit(wr_node *node, void *context)
         entry->next_replaced = comer->replaced;
         comer->replaced = entry;
     }
-    return false;
+}
+
+/* Returns whether all of the subtree is known to be before the newcomer. Its memo then says so, and
+ * whatever follows the newcomer passes over it, unless to replace records. */
+static bool visit_subtree(newcomer *comer, wr_node *node)
+{
+    if (node == NULL)
+        return true;
+
+    const wr_step *step = comer->step, *latest = latest_of(record_of(node));
+    bool settled = wr_memo_is_before(node->memo, step);
+    bool seeks_replaced =
+        comer->may_replace && (comer->ordered_seen <= MOST_KEPT || covers(comer, &node->cover));
+    if ((settled && !seeks_replaced) || comer->races >= MOST_RACES ||
+        !wr_bounds_may_meet(&node->cover, &comer->bounds))
+        return settled;
+
+    settled = visit_subtree(comer, node->left);
+    if (wr_bounds_may_meet(&node->bytes, &comer->bounds))
+        visit(comer, record_of(node));
+    settled = visit_subtree(comer, node->right) && settled && latest->time <= step->time &&
+              wr_step_is_before(latest, step);
+    if (settled && !step->sequence->is_host)
+        node->memo = (wr_memo){step->time, step->sequence->number};
+    return settled;
 }
 
 static void judge(newcomer *comer)
@@ -190,49 +218,50 @@ static void judge(newcomer *comer)
     const wr_access *access = comer->access;
     wr_span bytes = {access->shape.start, access->shape.start + access->shape.width};
     wr_party use = {comer->step, comer->frees ? WR_DEED_FREES : wr_deed_of(access->mode),
-                    access->item};
+                    access->item, NULL};
 
     /* A pool's pinned memory is ready when the call returns. */
     if (allocation->origin == WR_ORIGIN_POOL && allocation->kind != WEIR_MEMORY_PINNED &&
         !wr_step_is_before(allocation->allocated, comer->step))
-        wr_finding_add(WR_FLAW_EARLY_USE,
-                       &(wr_party){allocation->allocated, WR_DEED_ALLOCATES, WR_NO_ITEM}, &use,
+        wr_finding_add(WR_FLAW_EARLY_USE, WR_PARTY(allocation->allocated, WR_DEED_ALLOCATES), &use,
                        allocation, bytes);
     if (allocation->freed != NULL && !wr_step_is_before(comer->step, allocation->freed))
-        wr_finding_add(WR_FLAW_EARLY_FREE, &use,
-                       &(wr_party){allocation->freed, WR_DEED_FREES, WR_NO_ITEM}, allocation,
-                       bytes);
+        wr_finding_add(WR_FLAW_EARLY_FREE, &use, WR_PARTY(allocation->freed, WR_DEED_FREES),
+                       allocation, bytes);
     for (wr_mode mode = 0; mode < WR_MODES; mode++)
         if (mode != access->mode || mode == WR_MODE_WRITE)
-            wr_tree_search(tree_for(comer, mode),
-                           &(wr_search){comer->bounds, UINT64_MAX, visit, comer});
+            visit_subtree(comer, tree_for(comer, mode)->root);
 }
 
-static record *find_own(const newcomer *comer, uint64_t rank)
+static newcomer newcomer_of(wr_step *step, const wr_access *access)
+{
+    wr_allocation *allocation = wr_allocation_at(access->shape.start, step->time);
+
+    return (newcomer){.step = step,
+                      .allocation = allocation != NULL ? allocation : &wr_elsewhere,
+                      .access = access,
+                      .bounds = wr_bounds_of(&access->shape)};
+}
+
+static record *find_record(const newcomer *comer, uint64_t rank)
 {
     wr_node *node = wr_tree_find(tree_for(comer, comer->access->mode), comer->bounds.start, rank);
-    const wr_step *latest = node != NULL ? latest_of(record_of(node)) : NULL;
 
-    return latest != NULL && latest->sequence == comer->step->sequence &&
-                   latest->site == comer->step->site && same_bytes(record_of(node), comer)
-               ? record_of(node)
-               : NULL;
+    return node != NULL ? record_of(node) : NULL;
 }
 
 void wr_history_add(wr_step *step, const wr_access *access)
 {
-    wr_allocation *allocation = wr_allocation_at(access->shape.start, step);
-    /* An older open step could race with what is replaced, and yet be before this one. */
-    newcomer comer = {.step = step,
-                      .allocation = allocation != NULL ? allocation : &wr_elsewhere,
-                      .access = access,
-                      .bounds = wr_bounds_of(&access->shape),
-                      .may_replace =
-                          access->mode == WR_MODE_WRITE && step->time == wr_oldest_open_time()};
-    uint64_t rank = wr_mix(wr_mix((uintptr_t)step->sequence) + (uintptr_t)step->site) +
+    newcomer comer = newcomer_of(step, access);
+    uint64_t rank = wr_mix(wr_mix((uintptr_t)step->sequence) + step->origin) +
                     wr_mix(comer.bounds.end + (comer.bounds.width << 32));
+    record *own = find_record(&comer, rank);
 
-    comer.own = find_own(&comer, rank);
+    if (own != NULL && latest_of(own)->sequence == step->sequence &&
+        wr_same_bytes(&own->access, access))
+        comer.own = own;
+    /* An older open step could race with what is replaced, and yet be before this one. */
+    comer.may_replace = access->mode == WR_MODE_WRITE && step->time == wr_oldest_open_time();
     judge(&comer);
     for (record *entry = comer.replaced, *next; entry != NULL; entry = next) {
         next = entry->next_replaced;
@@ -246,14 +275,50 @@ void wr_history_add(wr_step *step, const wr_access *access)
     record_add_step(comer.own, step);
 }
 
+void wr_history_judge(wr_step *step, const wr_access *access)
+{
+    newcomer comer = newcomer_of(step, access);
+
+    judge(&comer);
+}
+
+bool wr_history_conflicts(wr_step *step, const wr_access *access)
+{
+    newcomer comer = newcomer_of(step, access);
+
+    comer.is_trial = true;
+    judge(&comer);
+    return comer.races != 0;
+}
+
+wr_mask *wr_history_open_mask(wr_step *step, const wr_access *bytes)
+{
+    wr_access masked = *bytes;
+    newcomer comer = newcomer_of(step, &masked);
+    uint64_t rank = wr_mix(wr_mix(step->origin + wr_thread_id()) + wr_latest_work_time());
+    const record *own = find_record(&comer, rank);
+
+    if (own != NULL)
+        return wr_mask_retain(own->access.mask);
+    masked.mask = wr_mask_new();
+    if (masked.mask != NULL)
+        record_create(&comer, rank);
+    return masked.mask;
+}
+
 bool wr_history_judge_free(wr_allocation *allocation, wr_bounds bytes, wr_step *freed)
 {
-    wr_access whole = {wr_shape_flat(bytes.start, bytes.width), WR_MODE_WRITE, WR_NO_ITEM};
+    wr_access whole = wr_access_flat(bytes.start, bytes.width, WR_MODE_WRITE);
     newcomer comer = {
         .step = freed, .allocation = allocation, .access = &whole, .bounds = bytes, .frees = true};
 
     judge(&comer);
-    return comer.raced;
+    return comer.races != 0;
+}
+
+static bool lies_within(wr_node *node, void *bounds)
+{
+    return holds(bounds, &node->bytes);
 }
 
 void wr_history_forget(wr_bounds bytes)

@@ -6,15 +6,15 @@
 
 #include "common/check/allocation.h"
 
-/* Bytes of one allocation that an operation touches in one way. */
-typedef struct wr_access {
-    wr_shape shape;
-    wr_mode mode;
-    size_t item; /* its index in a batch, or WR_NO_ITEM */
-} wr_access;
-
 /* Judges an access of the open `step`, and remembers it. */
 void wr_history_add(wr_step *step, const wr_access *access);
+
+/* Only judges it; and only says whether that would find a race. */
+void wr_history_judge(wr_step *step, const wr_access *access);
+bool wr_history_conflicts(wr_step *step, const wr_access *access);
+/* A reference to a mask, within `bytes`, for what this thread touches from the step's call site
+ * until a stream gets more work. It is remembered, but not judged. NULL if there is no memory. */
+wr_mask *wr_history_open_mask(wr_step *step, const wr_access *bytes);
 
 /* Reports each use of `bytes` that is not before `freed`, and says whether there is one. */
 bool wr_history_judge_free(wr_allocation *allocation, wr_bounds bytes, wr_step *freed);

@@ -1,7 +1,10 @@
 /* Allocations and frees, and the use of memory that has been freed. */
 #include "common/base/error.h"
 #include "common/check/mapping.h"
+#include "common/check/options.h"
 #include "common/check/private.h"
+
+#include <stdio.h>
 
 static void add_allocation(const wr_extent *extent, wr_step *step)
 {
@@ -12,7 +15,7 @@ static void add_allocation(const wr_extent *extent, wr_step *step)
 
 void wr_check_memory_began(const wr_extent *extent)
 {
-    wr_check_lock();
+    wr_check_lock_for_call();
     add_allocation(extent, wr_step_on_host());
     wr_check_unlock();
 }
@@ -20,9 +23,10 @@ void wr_check_memory_began(const wr_extent *extent)
 weir_status wr_check_alloc_async(const wr_work *work, wr_pass_on *run)
 {
     WR_TRY(run(work));
-    wr_check_lock();
+    wr_check_lock_for_call();
     add_allocation(work->op->memory, wr_step_of(work));
     wr_check_unlock();
+    wr_poison_pool_block(work->stream, work->op->memory);
     return WEIR_OK;
 }
 
@@ -43,7 +47,7 @@ weir_status wr_check_free_async(const wr_work *work, wr_pass_on *run)
 {
     /* The allocation goes first: once `run` has freed it, another thread may be given its address.
      */
-    wr_check_lock();
+    wr_check_lock_for_call();
     wr_step *step = wr_step_of(work);
     wr_allocation *allocation = step != NULL ? wr_allocation_live(work->op->memory->base) : NULL;
     if (allocation != NULL)
@@ -77,7 +81,7 @@ void wr_check_memory_ended(const wr_extent *extent)
     bool may_stay_mapped = wr_active->is_gpu && extent->origin == WR_ORIGIN_MALLOC;
     uint64_t mapped_file = may_stay_mapped ? wr_mapped_file((uintptr_t)extent->base) : 0;
 
-    wr_check_lock();
+    wr_check_lock_for_call();
     wr_allocation *allocation = wr_allocation_live(extent->base);
     wr_step *step =
         allocation != NULL || extent->origin == WR_ORIGIN_VENDOR ? wr_step_on_host() : NULL;
@@ -110,35 +114,86 @@ static bool is_still_freed(const wr_allocation *allocation, uintptr_t address)
            (allocation->mapped_file != 0 && allocation->mapped_file == wr_mapped_file(address));
 }
 
-bool wr_judge_stray(wr_sequence *sequence, wr_deed deed, size_t item, wr_span bytes, bool in_pool)
+/* The allocation whose padding holds `address`, which therefore is nobody else's; or NULL. */
+static wr_allocation *overrun_at(uintptr_t address)
 {
+    wr_allocation *before = wr_allocation_ending_within(address, WR_ALIGNMENT, UINT64_MAX);
+
+    if (before == NULL || (before->origin != WR_ORIGIN_MALLOC && before->origin != WR_ORIGIN_POOL))
+        return NULL;
+    return !wr_active->is_gpu || address < wr_round_up(before->node.bytes.end, WR_ALIGNMENT)
+               ? before
+               : NULL;
+}
+
+weir_status wr_judge_stray(wr_sequence *sequence, wr_deed deed, size_t item, wr_span bytes,
+                           bool in_pool)
+{
+    wr_allocation *overrun = overrun_at(bytes.start);
     wr_allocation *freed = wr_allocation_freed_at(bytes.start, UINT64_MAX);
+    wr_step step = wr_step_unplaced(sequence);
+    wr_party use = {&step, deed, item, NULL};
 
-    if (!in_pool && freed == NULL)
-        return false;
-    if (!in_pool && !is_still_freed(freed, bytes.start)) {
-        wr_allocation_forget(freed);
-        return false;
+    if (overrun != NULL && !wr_is_after_free(freed, overrun)) {
+        wr_finding_add(WR_FLAW_OUT_OF_BOUNDS, &use, NULL, overrun, bytes);
+        return WEIR_ERR_OUT_OF_BOUNDS;
     }
-
-    /* Only for the report: refused work takes no place in the order. */
-    wr_sequence host = {.is_host = true};
-    wr_step step = {.sequence = sequence != NULL ? sequence : &host,
-                    .call = wr_self.call,
-                    .site = wr_self.call_site};
-    wr_party use = {&step, deed, item};
+    if (freed != NULL && !in_pool && !is_still_freed(freed, bytes.start)) {
+        wr_allocation_forget(freed);
+        return WEIR_OK;
+    }
     if (freed != NULL)
-        wr_finding_add(WR_FLAW_AFTER_FREE, &(wr_party){freed->freed, WR_DEED_FREES, WR_NO_ITEM},
-                       &use, freed, bytes);
-    else
+        wr_finding_add(WR_FLAW_AFTER_FREE, WR_PARTY(freed->freed, WR_DEED_FREES), &use, freed,
+                       bytes);
+    else if (in_pool)
         wr_finding_add(WR_FLAW_POOL_GAP, &use, NULL, NULL, bytes);
-    return true;
+    return freed != NULL || in_pool ? WEIR_ERR_INVALID_VALUE : WEIR_OK;
 }
 
 void wr_check_gap_used(const void *ptr, size_t size)
 {
+    wr_check_lock_for_call();
+    (void)wr_judge_stray(NULL, WR_DEED_USES, WR_NO_ITEM,
+                         (wr_span){(uintptr_t)ptr, (uintptr_t)ptr + wr_max(size, 1)}, true);
+    wr_check_unlock();
+}
+
+void wr_check_freed_at_exit(const void *ptr)
+{
     wr_check_lock();
-    wr_judge_stray(NULL, WR_DEED_USES, WR_NO_ITEM,
-                   (wr_span){(uintptr_t)ptr, (uintptr_t)ptr + wr_max(size, 1)}, true);
+    wr_allocation *allocation = wr_allocation_live(ptr);
+    if (allocation != NULL && !allocation->freed_at_exit) {
+        allocation->freed_at_exit = true;
+        allocation->allocated->stack->freed_at_exit++;
+    }
+    wr_check_unlock();
+}
+
+static bool report_leak(wr_node *node, void *unused)
+{
+    const wr_allocation *allocation = WR_CONTAINER(node, wr_allocation, node);
+    const wr_stack *stack = allocation->allocated->stack;
+    size_t count = stack->live_allocations - stack->freed_at_exit;
+
+    (void)unused;
+    if (allocation->freed_at_exit ||
+        (allocation->origin != WR_ORIGIN_MALLOC && allocation->origin != WR_ORIGIN_POOL))
+        return false;
+
+    wr_finding *finding =
+        wr_finding_add(WR_FLAW_LEAK, WR_PARTY(allocation->allocated, WR_DEED_ALLOCATES), NULL,
+                       allocation, (wr_span){node->bytes.start, node->bytes.end});
+    if (finding != NULL && count > 1)
+        (void)snprintf(finding->detail, sizeof(finding->detail),
+                       "one of %zu allocations that are left from this call", count);
+    return false;
+}
+
+void wr_check_leaks(void)
+{
+    if (!wr_flaw_is_wanted(WR_FLAW_LEAK))
+        return;
+    wr_check_lock();
+    wr_allocations_each_live(report_leak, NULL);
     wr_check_unlock();
 }

@@ -14,10 +14,19 @@ typedef struct front {
 
 enum { ALL_STREAMS, BLOCKING_STREAMS };
 
+/* The work of the streams that have ended with one owner. */
+typedef struct ended_streams {
+    uint64_t owner;
+    wr_clock *clock;
+} ended_streams;
+
 typedef struct device_order {
+    WR_ARRAY(ended_streams) ended;
     wr_sequence *null_sequence;
     front fronts[2];
 } device_order;
+
+wr_caller wr_current_caller;
 
 static device_order devices[WR_MAX_DEVICES];
 /* Sequence n is at n - 1; 0 is the host's, and appears in no clock. A number is reused once its
@@ -28,7 +37,7 @@ static wr_tree natives;
 static wr_sequence host = {.is_host = true, .references = 1};
 static wr_list open_steps = {&open_steps, &open_steps};
 static wr_list known_steps = {&known_steps, &known_steps};
-static uint64_t now;
+static uint64_t now, latest_work;
 
 static bool assign_number(wr_sequence *sequence)
 {
@@ -58,7 +67,7 @@ static wr_sequence *sequence_new(void)
 
     if (sequence == NULL)
         return NULL;
-    *sequence = (wr_sequence){.references = 1};
+    *sequence = (wr_sequence){.began = now + 1, .references = 1};
     wr_list_init(&sequence->pending);
     wr_list_init(&sequence->in_unswept[ALL_STREAMS]);
     wr_list_init(&sequence->in_unswept[BLOCKING_STREAMS]);
@@ -130,13 +139,55 @@ static wr_clock *sweep(int device, int which)
     return swept->clock;
 }
 
-void wr_sequence_detach(wr_sequence *sequence)
+static void add_to_ended(device_order *device, uint64_t owner, wr_clock *clock)
+{
+    size_t at = 0;
+
+    while (at < device->ended.count && device->ended.items[at].owner != owner)
+        at++;
+    if (at < device->ended.count ||
+        wr_check_allocated(WR_ARRAY_ADD(&device->ended, (ended_streams){owner, NULL})))
+        wr_clock_join(&device->ended.items[at].clock, clock);
+}
+
+wr_clock *wr_ended_streams_clock(int device)
+{
+    wr_clock *clock = NULL;
+
+    for (size_t i = 0; i < devices[device].ended.count; i++) {
+        const ended_streams *ended = &devices[device].ended.items[i];
+
+        if (ended->owner == WR_SHARED || ended->owner == wr_self.id)
+            wr_clock_join(&clock, ended->clock);
+    }
+    return clock;
+}
+
+void wr_ended_streams_share(int index)
+{
+    device_order *device = &devices[index];
+
+    for (size_t i = 0; i < device->ended.count; i++) {
+        ended_streams own = device->ended.items[i];
+
+        if (own.owner == wr_self.id) {
+            device->ended.items[i] = device->ended.items[--device->ended.count];
+            add_to_ended(device, WR_SHARED, own.clock);
+            wr_clock_release(own.clock);
+            return;
+        }
+    }
+}
+
+void wr_sequence_detach(wr_sequence *sequence, uint64_t owner)
 {
     device_order *device = &devices[sequence->label.device];
 
     if (--sequence->streams != 0)
         return;
-    /* The program may not know that its work is done, so waits for the device must cover it. */
+    /* The program may not know that its work is done, so later waits must still cover it. */
+    if (sequence->order != WR_ORDER_NULL && sequence->latest > sequence->known)
+        add_to_ended(device, owner, own_clock(sequence));
     sweep_sequence(sequence, ALL_STREAMS);
     sweep_sequence(sequence, BLOCKING_STREAMS);
     wr_tree_remove(&natives, &sequence->by_native);
@@ -193,7 +244,7 @@ void wr_sequence_advance(wr_sequence *sequence, wr_op_kind kind)
     if (sequence->order == WR_ORDER_BLOCKING)
         list_unswept(sequence, BLOCKING_STREAMS);
     list_unswept(sequence, ALL_STREAMS);
-    sequence->latest = ++now;
+    sequence->latest = latest_work = ++now;
 }
 
 void wr_sequence_wait(wr_sequence *sequence, wr_clock *clock)
@@ -229,19 +280,25 @@ void wr_host_learn(wr_clock *clock)
     wr_clock_absorb(clock, learn);
 }
 
+wr_step wr_step_unplaced(wr_sequence *sequence)
+{
+    return (wr_step){.sequence = sequence != NULL ? sequence : &host,
+                     .time = now,
+                     .known_from = UINT64_MAX,
+                     .call = wr_current_caller.call,
+                     .stack = wr_current_caller.stack,
+                     .origin = wr_mix((uintptr_t)wr_current_caller.stack->sites[0]),
+                     .references = 1};
+}
+
 static wr_step *step_new(wr_sequence *sequence)
 {
     wr_step *step = wr_check_alloc(sizeof(*step));
 
     if (step == NULL)
         return NULL;
-    *step = (wr_step){.sequence = sequence,
-                      .time = now,
-                      .known_from = UINT64_MAX,
-                      .clock = wr_clock_retain(sequence->clock),
-                      .call = wr_self.call,
-                      .site = wr_self.call_site,
-                      .references = 1};
+    *step = wr_step_unplaced(sequence);
+    step->clock = wr_clock_retain(sequence->clock);
     sequence->references++;
     wr_list_init(&step->in_pending);
     wr_list_init(&step->records);
@@ -312,8 +369,23 @@ void wr_step_release(wr_step *step)
     wr_list_remove(&step->in_pending);
     wr_clock_release(step->clock);
     sequence_release(step->sequence);
+    wr_kernel_code_release(step->code);
+    free(step->samples.items);
     free(step->kernel);
     free(step);
+}
+
+bool wr_memo_is_before(wr_memo memo, const wr_step *step)
+{
+    const wr_sequence *sequence = memo.time != 0 ? numbered.items[memo.sequence - 1] : NULL;
+
+    return sequence != NULL && sequence->began <= memo.time && memo.time <= step->time &&
+           (sequence == step->sequence || wr_clock_get(step->clock, memo.sequence) >= memo.time);
+}
+
+uint64_t wr_latest_work_time(void)
+{
+    return latest_work;
 }
 
 uint64_t wr_oldest_open_time(void)
@@ -351,6 +423,9 @@ void wr_order_finish(void)
 void wr_order_reset(void)
 {
     for (size_t i = 0; i < WR_COUNT(devices); i++) {
+        while (devices[i].ended.count != 0)
+            wr_clock_release(devices[i].ended.items[--devices[i].ended.count].clock);
+        free(devices[i].ended.items);
         wr_clock_release(devices[i].fronts[ALL_STREAMS].clock);
         wr_clock_release(devices[i].fronts[BLOCKING_STREAMS].clock);
     }

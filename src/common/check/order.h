@@ -6,9 +6,13 @@
 #ifndef WR_CHECK_ORDER_H
 #define WR_CHECK_ORDER_H
 
+#include "common/base/array.h"
+#include "common/check/access.h"
 #include "common/check/clock.h"
+#include "common/check/stack.h"
 #include "common/check/tree.h"
 #include "common/memory/extent.h"
+#include "common/observer.h"
 #include "common/stream/watched.h"
 
 /* A native stream with all its wrappers, or the host. */
@@ -18,6 +22,7 @@ typedef struct wr_sequence {
     char *name; /* NULL unless the program gave one */
 
     uint32_t number;
+    uint64_t began; /* its number was another's before this time */
     size_t references, streams;
     wr_order order;
     wr_clock *clock;
@@ -27,14 +32,24 @@ typedef struct wr_sequence {
     wr_node by_native;
 } wr_sequence;
 
+/* One access of a kernel's, which stands for all from its place in the code to `bytes`. */
+typedef struct wr_sample {
+    wr_kernel_access access;
+    wr_mode mode;
+    wr_span bytes;
+} wr_sample;
+
 typedef struct wr_step {
     wr_sequence *sequence;
     uint64_t time;
     uint64_t known_from; /* the host knows it to be done for steps from this time on */
     wr_clock *clock;
     const char *call;
-    void *site;
-    char *kernel;  /* its name, for a launch */
+    wr_stack *stack;
+    uint64_t origin; /* a hash of the call site and of the kernel */
+    char *kernel;    /* its name, for a launch */
+    wr_kernel_code *code;
+    WR_ARRAY(wr_sample) samples;
     bool declared; /* by a weir_check_* call */
     bool lasting;
 
@@ -44,14 +59,26 @@ typedef struct wr_step {
     wr_list records; /* the history's */
 } wr_step;
 
+typedef struct wr_caller {
+    const char *call;
+    wr_stack *stack;
+} wr_caller;
+
+/* Whom new steps are for. It is set with the lock. */
+extern wr_caller wr_current_caller;
+
 /* NULL if there is no memory. */
 wr_sequence *wr_sequence_attach(const wr_stream *stream, const wr_label *label);
-void wr_sequence_detach(wr_sequence *sequence);
+void wr_sequence_detach(wr_sequence *sequence, uint64_t owner);
 void wr_sequence_set_name(wr_sequence *sequence, const char *name);
 
 /* New references to all that a wait for the stream, or for the device, covers. */
 wr_clock *wr_sequence_clock(wr_sequence *sequence);
 wr_clock *wr_device_clock(int device);
+/* The same for the streams that a wait for this thread's work would cover, had they not ended. */
+wr_clock *wr_ended_streams_clock(int device);
+/* Those of this thread become shared. */
+void wr_ended_streams_share(int device);
 /* Orders the sequence's latest step, and those after it, behind `clock`. */
 void wr_sequence_wait(wr_sequence *sequence, wr_clock *clock);
 void wr_host_learn(wr_clock *clock);
@@ -85,6 +112,15 @@ static inline bool wr_step_is_before(const wr_step *first, const wr_step *second
            wr_clock_get(second->clock, first->sequence->number) >= first->time;
 }
 
+/* Whether the step that a memo names is `step`, or is known to be before it. */
+bool wr_memo_is_before(wr_memo memo, const wr_step *step);
+
+/* A step that takes no place in the order, for a report on a call that is refused. NULL stands
+ * for the host. */
+wr_step wr_step_unplaced(wr_sequence *sequence);
+
+/* The time of the latest work on any stream. */
+uint64_t wr_latest_work_time(void);
 /* The time of the oldest open step, or UINT64_MAX. */
 uint64_t wr_oldest_open_time(void);
 uint64_t wr_operation_count(void); /* in this process */

@@ -10,6 +10,11 @@
  * or waited for. Unlocking prunes the history, and prints what was found under the lock. */
 void wr_check_lock(void);
 void wr_check_unlock(void);
+/* These also set wr_current_caller, for new steps: to the public call, or to a load or store. */
+void wr_check_lock_for_call(void);
+void wr_check_lock_for_host_code(const void *site);
+/* Counts the times that the lock was taken, but for loads and stores. */
+extern _Atomic(uint64_t) wr_check_changes;
 
 /* NULL if the stream has ended, or the checker ran out of memory when it began. */
 static inline wr_sequence *wr_sequence_of(const wr_watched_stream *watched)
@@ -28,9 +33,14 @@ weir_status wr_check_launch(const wr_work *work, wr_pass_on *run);
 weir_status wr_check_alloc_async(const wr_work *work, wr_pass_on *run);
 weir_status wr_check_free_async(const wr_work *work, wr_pass_on *run);
 
-/* Under the lock, for bytes that are in no live allocation: reports them, and returns true, if they
- * are a pool's or were freed and are now inaccessible. `sequence` is NULL for the host. */
-bool wr_judge_stray(wr_sequence *sequence, wr_deed deed, size_t item, wr_span bytes, bool in_pool);
+/* Under the lock, for bytes that are in no live allocation. Reports them, and gives the status to
+ * refuse them with, if they are a pool's, an allocation's padding, or freed and now inaccessible.
+ * `sequence` is NULL for the host. */
+weir_status wr_judge_stray(wr_sequence *sequence, wr_deed deed, size_t item, wr_span bytes,
+                           bool in_pool);
+
+/* Without the lock. The work that it submits is none of the program's, and is not watched. */
+void wr_poison_pool_block(wr_stream *stream, wr_extent *block);
 
 /* Under the lock, at shutdown. */
 void wr_declared_reset(void);

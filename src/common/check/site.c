@@ -1,5 +1,6 @@
 #include "common/check/site.h"
 
+#include "common/base/array.h"
 #include "common/base/error.h"
 #include "common/base/loader.h"
 #include "common/check/tree.h"
@@ -10,38 +11,49 @@
 #include <link.h>
 #include <unistd.h>
 
-typedef struct position {
-    const char *file; /* NULL if unknown */
-    const char *function;
-    int line, column;
-} position;
+static void add_position(wr_positions *positions, const wr_position *position)
+{
+    if (positions->count < WR_MOST_POSITIONS)
+        positions->at[positions->count++] = *position;
+}
 
 #ifdef WEIR_HAVE_LIBDW
 
+#include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
+/* clang-format off */
 #define DW_SYMBOLS(X)                                                                              \
-    X(dwfl_begin)                                                                                  \
-    X(dwfl_end)                                                                                    \
-    X(dwfl_linux_proc_report)                                                                      \
-    X(dwfl_linux_proc_find_elf)                                                                    \
-    X(dwfl_report_end)                                                                             \
-    X(dwfl_addrmodule)                                                                             \
-    X(dwfl_module_addrname)                                                                        \
-    X(dwfl_module_addrdie)                                                                         \
-    X(dwfl_module_nextcu)                                                                          \
-    X(dwarf_haspc)                                                                                 \
-    X(dwarf_getsrc_die)                                                                            \
-    X(dwarf_linesrc)                                                                               \
-    X(dwarf_lineno)                                                                                \
-    X(dwarf_linecol)
+    X(dwfl_begin) X(dwfl_end) X(dwfl_linux_proc_report) X(dwfl_linux_proc_find_elf)                \
+    X(dwfl_report_end) X(dwfl_addrmodule) X(dwfl_module_addrname) X(dwfl_module_getdwarf)          \
+    X(elf_version) X(elf_memory) X(elf_end) X(dwarf_begin_elf) X(dwarf_end)                        \
+    X(dwarf_addrdie) X(dwarf_nextcu) X(dwarf_offdie) X(dwarf_haspc) X(dwarf_child)                 \
+    X(dwarf_siblingof) X(dwarf_tag) X(dwarf_diename) X(dwarf_attr) X(dwarf_attr_integrate)         \
+    X(dwarf_formudata) X(dwarf_getsrcfiles) X(dwarf_filesrc)                                       \
+    X(dwarf_getsrc_die) X(dwarf_linesrc) X(dwarf_lineno) X(dwarf_linecol)
+/* clang-format on */
 
 typedef struct dw_library {
     DW_SYMBOLS(WR_SYMBOL_FIELD)
 } dw_library;
 
+typedef struct open_kernel {
+    wr_kernel_code *code;
+    Elf *elf;
+    Dwarf *dwarf;
+} open_kernel;
+
+/* A position on its way out through the functions that were inlined around it. */
+typedef struct lookup {
+    wr_positions *found;
+    wr_position position;
+    Dwarf_Die unit;
+    Dwarf_Addr address;
+} lookup;
+
 static dw_library dw;
-static Dwfl *session;
+static Dwfl *process;
+static WR_ARRAY(open_kernel) kernels;
 
 static bool load_libdw(void)
 {
@@ -55,7 +67,8 @@ static bool load_libdw(void)
         tried = true;
         wr_error_mute();
         loaded = wr_library_open(sonames, NULL, &library) == WEIR_OK &&
-                 wr_library_bind(library, symbols, WR_COUNT(symbols), &dw) == WEIR_OK;
+                 wr_library_bind(library, symbols, WR_COUNT(symbols), &dw) == WEIR_OK &&
+                 dw.elf_version(EV_CURRENT) != EV_NONE;
         wr_error_unmute();
     }
     return loaded;
@@ -72,68 +85,153 @@ static int no_separate_debuginfo(Dwfl_Module *module, void **data, const char *n
     return -1;
 }
 
-static bool open_session(void)
+static Dwarf *open_program(lookup *sought)
 {
     static Dwfl_Callbacks callbacks = {.find_debuginfo = no_separate_debuginfo};
+    Dwarf_Addr bias = 0;
 
-    if (session != NULL)
-        return true;
-    if (!load_libdw())
-        return false;
     callbacks.find_elf = dw.dwfl_linux_proc_find_elf;
-    session = dw.dwfl_begin(&callbacks);
-    if (session == NULL)
-        return false;
-    dw.dwfl_linux_proc_report(session, getpid());
-    dw.dwfl_report_end(session, NULL, NULL);
-    return true;
-}
-
-static Dwarf_Die *unit_at(Dwfl_Module *module, uintptr_t address, Dwarf_Addr *bias)
-{
-    Dwarf_Die *unit = dw.dwfl_module_addrdie(module, address, bias);
-
-    if (unit != NULL && dw.dwarf_haspc(unit, address - *bias) > 0)
-        return unit;
-    /* Clang writes no table of address ranges. */
-    for (unit = NULL; (unit = dw.dwfl_module_nextcu(module, unit, bias)) != NULL;)
-        if (dw.dwarf_haspc(unit, address - *bias) > 0)
-            break;
-    return unit;
-}
-
-static position locate(uintptr_t address)
-{
-    Dwfl_Module *module = open_session() ? dw.dwfl_addrmodule(session, address) : NULL;
-    position found = {0};
-    Dwarf_Addr bias;
-
-    if (module == NULL)
-        return found;
-    found.function = dw.dwfl_module_addrname(module, address);
-
-    Dwarf_Die *unit = unit_at(module, address, &bias);
-    Dwarf_Line *line = unit != NULL ? dw.dwarf_getsrc_die(unit, address - bias) : NULL;
-    if (line != NULL && dw.dwarf_lineno(line, &found.line) == 0 && found.line != 0) {
-        dw.dwarf_linecol(line, &found.column);
-        found.file = dw.dwarf_linesrc(line, NULL, NULL);
+    if (process == NULL && (process = dw.dwfl_begin(&callbacks)) != NULL) {
+        dw.dwfl_linux_proc_report(process, getpid());
+        dw.dwfl_report_end(process, NULL, NULL);
     }
-    return found;
+
+    Dwfl_Module *module = dw.dwfl_addrmodule(process, sought->address);
+    if (module == NULL)
+        return NULL;
+    sought->position.function = dw.dwfl_module_addrname(module, sought->address);
+
+    Dwarf *dwarf = dw.dwfl_module_getdwarf(module, &bias);
+    sought->address -= bias;
+    return dwarf;
+}
+
+/* A module's file is gone once it is loaded, so its copy in memory is read. */
+static Dwarf *open_kernel_code(lookup *sought, wr_kernel_code *code)
+{
+    sought->address -= code->base;
+    for (size_t i = 0; i < kernels.count; i++)
+        if (kernels.items[i].code == code)
+            return kernels.items[i].dwarf;
+    if (!WR_ARRAY_RESERVE(&kernels, 1))
+        return NULL;
+
+    Elf *elf = dw.elf_memory(code->elf, code->size);
+    Dwarf *dwarf = elf != NULL ? dw.dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+    kernels.items[kernels.count++] = (open_kernel){wr_kernel_code_retain(code), elf, dwarf};
+    return dwarf;
+}
+
+static bool find_unit(Dwarf *dwarf, lookup *sought)
+{
+    Dwarf_Die *unit = &sought->unit;
+    size_t header;
+
+    if (dw.dwarf_addrdie(dwarf, sought->address, unit) && dw.dwarf_haspc(unit, sought->address) > 0)
+        return true;
+    /* Clang writes no table of address ranges. */
+    for (Dwarf_Off at = 0, next; dw.dwarf_nextcu(dwarf, at, &next, &header, NULL, NULL, NULL) == 0;
+         at = next)
+        if (dw.dwarf_offdie(dwarf, at + header, unit) && dw.dwarf_haspc(unit, sought->address) > 0)
+            return true;
+    return false;
+}
+
+static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+
+    dw.dwarf_formudata(dw.dwarf_attr(entry, name, &attribute), &number);
+    return number;
+}
+
+/* Code that is declared artificial counts as its caller's. GCC says that of lambdas too. */
+static bool is_hidden(Dwarf_Die *function, const char *name)
+{
+    Dwarf_Attribute attribute;
+
+    return dw.dwarf_attr_integrate(function, DW_AT_artificial, &attribute) != NULL &&
+           name != NULL && strncmp(name, "operator()", strlen("operator()")) != 0;
+}
+
+static void leave_inlined(lookup *sought, Dwarf_Die *call)
+{
+    wr_position *position = &sought->position;
+    Dwarf_Files *files = NULL;
+
+    position->function = dw.dwarf_diename(call);
+    if (!is_hidden(call, position->function))
+        add_position(sought->found, position);
+    dw.dwarf_getsrcfiles(&sought->unit, &files, NULL);
+    position->file = dw.dwarf_filesrc(files, number_of(call, DW_AT_call_file), NULL, NULL);
+    position->line = (int)number_of(call, DW_AT_call_line);
+    position->column = (int)number_of(call, DW_AT_call_column);
+}
+
+/* Finds the scopes around the address, and leaves them from the innermost. A function may be
+ * described inside another that does not hold its code. Returns whether the function was found. */
+static bool leave_scopes(lookup *sought, Dwarf_Die *parent)
+{
+    Dwarf_Die entry;
+
+    for (int end = dw.dwarf_child(parent, &entry); end == 0;
+         end = dw.dwarf_siblingof(&entry, &entry)) {
+        bool holds = dw.dwarf_haspc(&entry, sought->address) > 0;
+        int tag = dw.dwarf_tag(&entry);
+
+        if (leave_scopes(sought, &entry))
+            return true;
+        if (holds && tag == DW_TAG_inlined_subroutine)
+            leave_inlined(sought, &entry);
+        if (holds && tag == DW_TAG_subprogram) {
+            sought->position.function = dw.dwarf_diename(&entry);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void locate(wr_positions *found, const char *address, wr_kernel_code *code)
+{
+    lookup sought = {.found = found, .position.address = address, .address = (uintptr_t)address};
+    wr_position *position = &sought.position;
+    Dwarf *dwarf = NULL;
+
+    if (load_libdw())
+        dwarf = code != NULL ? open_kernel_code(&sought, code) : open_program(&sought);
+
+    Dwarf_Line *row = dwarf != NULL && find_unit(dwarf, &sought)
+                          ? dw.dwarf_getsrc_die(&sought.unit, sought.address)
+                          : NULL;
+    if (row != NULL && dw.dwarf_lineno(row, &position->line) == 0 && position->line != 0) {
+        dw.dwarf_linecol(row, &position->column);
+        position->file = dw.dwarf_linesrc(row, NULL, NULL);
+        leave_scopes(&sought, &sought.unit);
+    }
+    add_position(found, position);
 }
 
 void wr_sites_release(void)
 {
-    if (session != NULL)
-        dw.dwfl_end(session);
-    session = NULL;
+    if (process != NULL)
+        dw.dwfl_end(process);
+    process = NULL;
+    while (kernels.count != 0) {
+        open_kernel *kernel = &kernels.items[--kernels.count];
+
+        dw.dwarf_end(kernel->dwarf);
+        dw.elf_end(kernel->elf);
+        wr_kernel_code_release(kernel->code);
+    }
 }
 
 #else
 
-static position locate(uintptr_t address)
+static void locate(wr_positions *found, const char *address, wr_kernel_code *code)
 {
-    (void)address;
-    return (position){0};
+    (void)code;
+    add_position(found, &(wr_position){.address = address});
 }
 
 void wr_sites_release(void)
@@ -142,51 +240,50 @@ void wr_sites_release(void)
 
 #endif
 
-/* A return address may belong to the next line; the byte before it is inside the call. */
-static char *inside_call(void *site)
-{
-    return (char *)site - 1;
-}
-
-/* In the form that addr2line takes. */
-static void add_module_and_offset(char *address, wr_text_buffer *text)
+static const struct link_map *module_at(const char *address)
 {
     struct link_map *module = NULL;
     Dl_info info;
 
-    if (dladdr1(address, &info, (void **)&module, RTLD_DL_LINKMAP) == 0 || module == NULL) {
-        wr_text_add(text, "%p", (void *)address);
-        return;
-    }
-    wr_text_add_name(text, module->l_name[0] != '\0' ? module->l_name : program_invocation_name);
-    wr_text_add(text, "+0x%" PRIxPTR, (uintptr_t)address - (uintptr_t)module->l_addr);
+    return dladdr1(address, &info, (void **)&module, RTLD_DL_LINKMAP) != 0 ? module : NULL;
 }
 
-void wr_site_describe(void *site, wr_text_buffer *text)
+bool wr_positions_add(wr_positions *positions, const void *site, wr_kernel_code *code)
 {
-    position where = locate((uintptr_t)inside_call(site));
+    /* A return address may belong to the next line; the byte before it is inside the call. */
+    const char *address = (const char *)site - 1;
+    const struct link_map *module = module_at(address);
 
-    if (where.file != NULL) {
-        wr_text_add_name(text, where.file);
-        wr_text_add(text, ":%d", where.line);
+    /* What starts main and threads. */
+    if (positions->count != 0 && module != NULL && strstr(module->l_name, "/libc.so") != NULL)
+        return false;
+    locate(positions, address, code);
+    return positions->count < WR_MOST_POSITIONS;
+}
+
+void wr_position_describe(const wr_position *position, wr_text_buffer *text)
+{
+    const struct link_map *module = module_at(position->address);
+
+    if (position->file != NULL) {
+        wr_text_add_name(text, position->file);
+        wr_text_add(text, ":%d", position->line);
         return;
     }
-    add_module_and_offset(inside_call(site), text);
-    if (where.function != NULL) {
+    /* In the form that addr2line takes. */
+    if (module != NULL) {
+        wr_text_add_name(text, module->l_name[0] ? module->l_name : program_invocation_name);
+        wr_text_add(text, "+");
+    }
+    wr_text_add(text, "0x%" PRIxPTR, (uintptr_t)position->address - (module ? module->l_addr : 0));
+    if (position->function != NULL) {
         wr_text_add(text, " in ");
-        wr_text_add_name(text, where.function);
+        wr_text_add_name(text, position->function);
     }
 }
 
-uint64_t wr_site_identity(void *site)
+uint64_t wr_position_identity(const wr_position *position)
 {
-    position where = locate((uintptr_t)inside_call(site));
-
-    if (where.file == NULL)
-        return (uintptr_t)site;
-
-    uint64_t identity = wr_mix((uint64_t)where.line << 32 | (uint32_t)where.column);
-    for (const char *at = where.file; *at != '\0'; at++)
-        identity = wr_mix(identity + (unsigned char)*at);
-    return identity;
+    return position->file != NULL ? wr_mix(wr_mix_text(position->file) + (uint64_t)position->line)
+                                  : (uintptr_t)position->address;
 }

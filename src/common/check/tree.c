@@ -17,7 +17,7 @@ static size_t common_pitch(const wr_bounds *a, const wr_bounds *b)
     return a->pitch == b->pitch || a->pitch == 0 || b->pitch == 0 ? a->pitch | b->pitch : 0;
 }
 
-static bool may_meet(const wr_bounds *a, const wr_bounds *b)
+bool wr_bounds_may_meet(const wr_bounds *a, const wr_bounds *b)
 {
     const wr_bounds *low = a->start < b->start ? a : b, *high = low == a ? b : a;
     size_t pitch = common_pitch(a, b);
@@ -58,6 +58,7 @@ static void include(wr_node *node, const wr_node *below)
 {
     if (below == NULL)
         return;
+    node->memo.time = 0;
     node->cover = join(&node->cover, &below->cover);
     if (below->min_rank < node->min_rank)
         node->min_rank = below->min_rank;
@@ -67,6 +68,7 @@ static wr_node *refresh(wr_node *node)
 {
     node->cover = node->bytes;
     node->min_rank = node->rank;
+    node->memo.time = 0;
     include(node, node->left);
     include(node, node->right);
     return node;
@@ -129,6 +131,15 @@ void wr_tree_remove(wr_tree *tree, wr_node *node)
     tree->root = without(tree->root, node);
 }
 
+void wr_tree_changed(wr_tree *tree, const wr_node *node)
+{
+    for (wr_node *at = tree->root;; at = precedes(node, at) ? at->left : at->right) {
+        at->memo.time = 0;
+        if (at == node)
+            return;
+    }
+}
+
 wr_node *wr_tree_find(const wr_tree *tree, uintptr_t start, uint64_t rank)
 {
     wr_node *node = tree->root;
@@ -143,14 +154,14 @@ wr_node *wr_tree_find(const wr_tree *tree, uintptr_t start, uint64_t rank)
 static wr_node *search_below(wr_node *node, const wr_search *search)
 {
     for (; node != NULL; node = node->left) {
-        if (!may_meet(&node->cover, &search->bytes) || node->min_rank > search->max_rank)
+        if (!wr_bounds_may_meet(&node->cover, &search->bytes) || node->min_rank > search->max_rank)
             break;
         if (node->bytes.start >= search->bytes.end)
             continue;
         wr_node *found = search_below(node->right, search);
         if (found != NULL)
             return found;
-        if (may_meet(&node->bytes, &search->bytes) && node->rank <= search->max_rank &&
+        if (wr_bounds_may_meet(&node->bytes, &search->bytes) && node->rank <= search->max_rank &&
             (search->accept == NULL || search->accept(node, search->context)))
             return node;
     }

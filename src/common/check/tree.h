@@ -11,6 +11,12 @@ typedef struct wr_bounds {
     size_t pitch, width;
 } wr_bounds;
 
+/* For the tree's user to remember something of a whole subtree. Any change there makes it 0. */
+typedef struct wr_memo {
+    uint64_t time;
+    uint32_t sequence;
+} wr_memo;
+
 typedef struct wr_node {
     wr_bounds bytes;
     uint64_t rank; /* orders the nodes that share a start */
@@ -18,6 +24,7 @@ typedef struct wr_node {
     struct wr_node *left, *right;
     wr_bounds cover; /* of the subtree */
     uint64_t min_rank;
+    wr_memo memo;
 } wr_node;
 
 typedef struct wr_tree {
@@ -40,9 +47,12 @@ static inline wr_bounds wr_bounds_flat(uintptr_t start, size_t size)
 }
 
 wr_bounds wr_bounds_of(const wr_shape *shape);
+bool wr_bounds_may_meet(const wr_bounds *a, const wr_bounds *b);
 
 void wr_tree_insert(wr_tree *tree, wr_node *node);
 void wr_tree_remove(wr_tree *tree, wr_node *node);
+/* Clears the memos of the subtrees that hold the node. */
+void wr_tree_changed(wr_tree *tree, const wr_node *node);
 wr_node *wr_tree_find(const wr_tree *tree, uintptr_t start, uint64_t rank);
 /* Goes from the highest start and rank down. Returns the node accepted, or NULL. */
 wr_node *wr_tree_search(const wr_tree *tree, const wr_search *search);
@@ -58,6 +68,15 @@ static inline uint64_t wr_mix(uint64_t value)
     value = (value ^ value >> 31) * UINT64_C(0x9e3779b97f4a7c15);
     value = (value ^ value >> 29) * UINT64_C(0xd6e8feb86659fd93);
     return value ^ value >> 32;
+}
+
+static inline uint64_t wr_mix_text(const char *text)
+{
+    uint64_t hash = 0;
+
+    while (*text != '\0')
+        hash = hash * 131 + (unsigned char)*text++;
+    return wr_mix(hash);
 }
 
 #endif

@@ -46,6 +46,7 @@ WR_INLINE weir_status set_flat(void *dst, int value, size_t size, weir_stream ha
     WR_TRY(wr_extent_check("dst", dst, size, &extent));
     fill.box = wr_box_flat(dst, NULL, size);
     fill.dst = wr_side_of(&extent);
+    fill.given.size = 0;
     fill.pattern.size = 1;
     fill.pattern.bytes[0] = (unsigned char)value;
     if (!wr_plan_is_plain_memset(&fill.dst, wr_traits_of(stream->device)))
@@ -83,6 +84,7 @@ static weir_status fill_box(void *dst, size_t pitch, size_t slice, const void *p
         return wr_fail(WEIR_ERR_INVALID_VALUE, "pattern %p is device memory, not host memory",
                        pattern);
     wr_pattern_set(&fill.pattern, pattern, pattern_size);
+    fill.given = (weir_copy){NULL, pattern, pattern_size};
     return submit_planned(NULL, &box, &fill, stream, false);
 }
 

@@ -28,6 +28,7 @@ typedef struct wr_fill {
     weir_copy3d box; /* its source is NULL, and its rows hold whole patterns */
     wr_side dst;
     wr_pattern pattern;
+    weir_copy given; /* where the pattern was read, for the checker; size 0 for a memset */
 } wr_fill;
 
 /* In the order of WEIR_COPY_ROUTE's words. */

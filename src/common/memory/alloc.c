@@ -187,6 +187,8 @@ static weir_status deallocate(void *ptr)
 
 weir_status weir_free(void *ptr)
 {
+    if (wr_is_exiting())
+        wr_watch_free_at_exit(ptr);
     WR_RETURN_RELEASE(deallocate(ptr), "%p", ptr);
 }
 

@@ -6,6 +6,7 @@
 #include "common/runtime/call.h"
 #include "common/stream/op.h"
 #include "common/stream/progress.h"
+#include "common/stream/watcher.h"
 
 static inline weir_status check_pool_kind(weir_memory kind)
 {
@@ -101,8 +102,10 @@ static inline weir_status free_async(void *ptr, weir_stream handle)
 
 weir_status weir_free_async(void *ptr, weir_stream stream)
 {
-    if (wr_is_exiting())
+    if (wr_is_exiting()) {
+        wr_watch_free_at_exit(ptr);
         return WEIR_OK;
+    }
     WR_RETURN_QUICKLY(free_async(ptr, stream), "%p, %p", ptr, (void *)stream);
 }
 

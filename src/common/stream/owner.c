@@ -2,6 +2,7 @@
 #include "common/runtime/call.h"
 #include "common/runtime/life.h"
 #include "common/stream/private.h"
+#include "common/stream/watcher.h"
 
 #include <stdlib.h>
 
@@ -31,6 +32,8 @@ static void share_streams(wr_device *device, weir_stream per_thread)
         streams->parked = recycled;
     }
     pthread_mutex_unlock(&streams->lock);
+    if (wr_watching != NULL)
+        wr_watching->thread_ended(device);
 }
 
 static void thread_exits(void *data)

@@ -128,6 +128,8 @@ static weir_status observe_thread(int index, bool blocks, bool *done)
     /* An unused device has no streams, and should not get a context for being asked. */
     if (wr_device_if_open(index) != NULL) {
         WR_TRY(wr_streams_visit(device, WR_COVER_THREAD, observe_one, &wait));
+        if (wr_watching != NULL && wait.all_done)
+            wr_watching->thread_covered(device, NULL);
         WR_TRY(run_covered_deferred(device, WR_COVER_THREAD));
     }
     *done = wait.all_done;
@@ -157,6 +159,8 @@ static weir_status wait_thread(weir_stream handle)
 
     WR_TRY(wr_stream_find_for_work(handle, &stream));
     WR_TRY(wr_streams_visit(stream->device, WR_COVER_THREAD, wait_for_one, stream));
+    if (wr_watching != NULL)
+        wr_watching->thread_covered(stream->device, stream);
     wr_owner_note_work(stream);
     return WEIR_OK;
 }

@@ -24,6 +24,10 @@ typedef struct wr_watcher {
      * was enqueued before `wait_begin` has finished. */
     void *(*wait_begin)(const wr_wait *wait);
     void (*wait_end)(const wr_wait *wait, void *token, bool done);
+    /* A wait for this thread's streams is done, by `waiter` or if that is NULL by the host. It also
+     * covers those that have ended, which it could not visit. */
+    void (*thread_covered)(wr_device *device, wr_stream *waiter);
+    void (*thread_ended)(wr_device *device);
     /* Just before a deferred function runs: the host now knows that its work is done. */
     void (*deferred_due)(void *watch);
 
@@ -40,6 +44,11 @@ typedef struct wr_watcher {
     void (*memory_ended)(const struct wr_extent *extent);
     /* A call was refused because `ptr` is in a pool but not allocated. */
     void (*gap_used)(const void *ptr, size_t size);
+    /* The program frees memory while the process exits, which releases nothing. */
+    void (*freed_at_exit)(const void *ptr);
+
+    /* The stack of the call in progress, for wr_self.replayed_stack. It lasts, and may be NULL. */
+    struct wr_stack *(*call_stack)(void);
 } wr_watcher;
 
 /* Set by wr_watch_layer's `start` and cleared by its `stop`; every entry is filled. */
@@ -54,6 +63,12 @@ static inline void wr_watch_wait_end(const wr_wait *wait, void *token, bool done
 {
     if (WR_UNLIKELY(wr_watching != NULL))
         wr_watching->wait_end(wait, token, done);
+}
+
+static inline void wr_watch_free_at_exit(const void *ptr)
+{
+    if (wr_watching != NULL)
+        wr_watching->freed_at_exit(ptr);
 }
 
 #endif

@@ -146,7 +146,7 @@ static void describe(const wr_op *op, wr_trace_slice *shown)
 {
     bool moves = op->kind == WR_OP_COPY || op->kind == WR_OP_FILL;
 
-    shown->call = wr_self.call;
+    shown->call = wr_shown_call();
     shown->route = op->route;
     shown->bytes = op->bytes;
     shown->items = moves && op->copy.count > 1 ? op->copy.count : 0;
@@ -221,7 +221,7 @@ static void write_call(wr_trace_slice *call)
     call->track = wr_trace_thread_track();
     call->end = wr_max(wr_clock_ns(), call->start + 2);
     call->category = "call";
-    call->name = call->call = wr_self.call;
+    call->name = call->call = wr_shown_call();
     wr_trace_write_slice(call);
 }
 

@@ -1,4 +1,6 @@
 libweir_core_la_SOURCES += \
+	src/common/check/access.c \
+	src/common/check/access.h \
 	src/common/check/allocation.c \
 	src/common/check/allocation.h \
 	src/common/check/checker.c \
@@ -13,11 +15,15 @@ libweir_core_la_SOURCES += \
 	src/common/check/heap.h \
 	src/common/check/history.c \
 	src/common/check/history.h \
+	src/common/check/host_access.c \
 	src/common/check/launch.c \
 	src/common/check/lifetime.c \
 	src/common/check/lock.c \
 	src/common/check/mapping.c \
 	src/common/check/mapping.h \
+	src/common/check/new_memory.c \
+	src/common/check/options.c \
+	src/common/check/options.h \
 	src/common/check/order.c \
 	src/common/check/order.h \
 	src/common/check/private.h \
@@ -25,6 +31,8 @@ libweir_core_la_SOURCES += \
 	src/common/check/report.h \
 	src/common/check/site.c \
 	src/common/check/site.h \
+	src/common/check/stack.c \
+	src/common/check/stack.h \
 	src/common/check/tree.c \
 	src/common/check/tree.h \
 	src/common/trace/destination.c \
@@ -37,6 +45,7 @@ libweir_core_la_SOURCES += \
 	src/common/trace/timeline.h \
 	src/common/trace/track.c \
 	src/common/trace/track.h \
+	src/common/watch/call_api.c \
 	src/common/watch/check_api.c \
 	src/common/watch/profiler.h \
 	src/common/watch/range_api.c \
@@ -45,10 +54,12 @@ libweir_core_la_SOURCES += \
 
 tests_weir_test_SOURCES += \
 	tests/suite/check_access.c \
+	tests/suite/check_host.c \
 	tests/suite/check_kernel.c \
 	tests/suite/check_lifetime.c \
 	tests/suite/check_load.c \
 	tests/suite/check_model.c \
+	tests/suite/check_options.c \
 	tests/suite/check_order.c \
 	tests/suite/check_report.c \
 	tests/suite/check_support.c \

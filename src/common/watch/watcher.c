@@ -3,6 +3,7 @@
 #include "common/base/env.h"
 #include "common/check/checker.h"
 #include "common/check/heap.h"
+#include "common/check/options.h"
 #include "common/runtime/layer.h"
 #include "common/trace/file.h"
 #include "common/trace/timeline.h"
@@ -164,6 +165,9 @@ static weir_status run_plainly(const wr_work *work)
 
 static weir_status submit(wr_stream *stream, wr_op *op)
 {
+    if (wr_op_is_poisoning(op))
+        return op->run(op, stream);
+
     wr_pass_on *run = tracing ? wr_trace_submit : run_plainly;
     bool has_event = op->kind == WR_OP_RECORD || op->kind == WR_OP_WAIT_EVENT;
     wr_work work = {stream, op,
@@ -199,6 +203,21 @@ static void wait_end(const wr_wait *wait, void *token, bool done)
     wr_subjects_release(&watched);
 }
 
+static void thread_covered(wr_device *device, wr_stream *waiter)
+{
+    wr_subjects watched = wr_subjects_hold(waiter, NULL, NULL);
+
+    if (checking())
+        wr_check_thread_covered(device, watched.stream);
+    wr_subjects_release(&watched);
+}
+
+static void thread_ended(wr_device *device)
+{
+    if (checking())
+        wr_check_thread_ended(device);
+}
+
 static void deferred_due(void *watch)
 {
     wr_check_wait_end(watch, true);
@@ -226,6 +245,17 @@ static void gap_used(const void *ptr, size_t size)
         wr_check_gap_used(ptr, size);
 }
 
+static void freed_at_exit(const void *ptr)
+{
+    if (checking())
+        wr_check_freed_at_exit(ptr);
+}
+
+static struct wr_stack *call_stack(void)
+{
+    return checking() ? wr_check_call_stack() : NULL;
+}
+
 static weir_status configure(void)
 {
     static const char *const modes[] = {
@@ -233,6 +263,8 @@ static weir_status configure(void)
 
     check_mode = CHECK_OFF;
     WR_TRY(wr_env_word("WEIR_CHECK", modes, &check_mode));
+    if (checking())
+        WR_TRY(wr_check_options_read());
     return wr_trace_file_configure(&tracing);
 }
 
@@ -242,6 +274,8 @@ static weir_status start(void)
         .submit = submit,
         .wait_begin = wait_begin,
         .wait_end = wait_end,
+        .thread_covered = thread_covered,
+        .thread_ended = thread_ended,
         .deferred_due = deferred_due,
         .stream_began = stream_began,
         .stream_named = stream_named,
@@ -250,6 +284,8 @@ static weir_status start(void)
         .memory_began = memory_began,
         .memory_ended = memory_ended,
         .gap_used = gap_used,
+        .freed_at_exit = freed_at_exit,
+        .call_stack = call_stack,
     };
 
     watcher.checks = checking();
@@ -269,6 +305,8 @@ static weir_status open_device(wr_device *device)
 
 static void close_device(wr_device *device)
 {
+    if (checking())
+        wr_check_leaks(); /* before the shutdown frees them */
     if (tracing)
         wr_trace_device_closing(device);
 }

@@ -68,7 +68,9 @@ static verdict judge(const wr_grid *grid, uintptr_t address, size_t size, unsign
     if (wr_heap_find(address, begin, end) && size <= *end - address)
         return UNREPORTED;
     if (grid->observer != NULL &&
-        grid->observer->admit(grid->observer, address, size, access, begin, end))
+        grid->observer->admit(
+            grid->observer, &(wr_kernel_access){.access = access, .address = address, .size = size},
+            begin, end))
         return REPORTED;
     return REFUSED;
 }
