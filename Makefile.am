@@ -73,6 +73,7 @@ tests_weir_test_SOURCES =
 tests_weir_unit_SOURCES =
 
 bin_PROGRAMS =
+lib_LIBRARIES =
 noinst_PROGRAMS = $(example_programs) $(fuzz_programs)
 check_PROGRAMS =
 EXTRA_PROGRAMS = $(bench_programs)
@@ -107,6 +108,7 @@ include src/common/module/Makefile.mk
 include src/common/watch/Makefile.mk
 include src/device_library/Makefile.mk
 include src/host/kernel/Makefile.mk
+include src/instrument/Makefile.mk
 include src/toolchain/Makefile.mk
 include tests/Makefile.mk
 include tests/doubles/Makefile.mk

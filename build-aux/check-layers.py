@@ -22,6 +22,7 @@ LAYERS: list[list[str]] = [
     ["common/graph", "common/share"],
     ["common/check", "common/trace"],
     ["common/watch"],
+    ["instrument"],
     ["."],
 ]
 RANKS: dict[str, int] = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer}

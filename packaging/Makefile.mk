@@ -1,7 +1,7 @@
 # What other projects find weir by, and the guard on its ABI.
 
 pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = packaging/weir.pc
+pkgconfig_DATA = packaging/weir.pc packaging/weir-check.pc
 
 aclocaldir = $(datadir)/aclocal
 dist_aclocal_DATA = packaging/weir.m4
@@ -12,6 +12,7 @@ cmake_DATA = packaging/weir-config.cmake packaging/weir-config-version.cmake
 $(cmake_DATA): %: %.in Makefile
 	$(AM_V_GEN)sed -e 's|[@]cmakedir@|$(cmakedir)|; s|[@]bindir@|$(bindir)|' \
 		-e 's|[@]libdir@|$(libdir)|; s|[@]includedir@|$(includedir)|; s|[@]LIBS@|$(LIBS)|' \
+		-e '$(check_substitutions)' \
 		-e 's|[@]backends@|$(WEIR_BACKENDS_BUILT)|; s|[@]version@|$(VERSION)|' $< >$@
 
 .PHONY: abi-check abi-baseline
