@@ -4,9 +4,12 @@ EXTRA_LTLIBRARIES += tests/doubles/libsim.la
 tests_doubles_libsim_la_SOURCES = \
 	tests/doubles/control.h \
 	tests/doubles/core/call.c \
+	tests/doubles/core/capture.c \
 	tests/doubles/core/compiler.c \
 	tests/doubles/core/context.c \
 	tests/doubles/core/engine.c \
+	tests/doubles/core/graph.c \
+	tests/doubles/core/graph.h \
 	tests/doubles/core/memory.c \
 	tests/doubles/core/module.c \
 	tests/doubles/core/sim.h \
@@ -19,6 +22,7 @@ double_ldflags = -module -avoid-version -rpath /nowhere -Wl,-z,nodelete \
 
 tests_doubles_cuda_la_SOURCES = \
 	tests/doubles/cuda/device.c \
+	tests/doubles/cuda/graph.c \
 	tests/doubles/cuda/memory.c \
 	tests/doubles/cuda/module.c \
 	tests/doubles/cuda/stream.c
@@ -28,6 +32,7 @@ tests_doubles_cuda_la_LDFLAGS = $(double_ldflags)
 tests_doubles_hip_la_SOURCES = \
 	tests/doubles/hip/compiler.c \
 	tests/doubles/hip/device.c \
+	tests/doubles/hip/graph.c \
 	tests/doubles/hip/memory.c \
 	tests/doubles/hip/module.c \
 	tests/doubles/hip/stream.c
@@ -49,6 +54,7 @@ tests_doubles_weir_strict_SOURCES = \
 	tests/doubles/suite/scenario.h \
 	tests/doubles/suite/start.c \
 	tests/doubles/suite/trap.c \
+	tests/doubles/suite/trap_graph.c \
 	tests/support/main.c
 tests_doubles_weir_strict_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
 tests_doubles_weir_strict_LDADD = tests/libharness.la libweir_core.la $(CHECK_LIBS) -lm

@@ -17,6 +17,7 @@ enum { DOUBLE_BOUNDED_THREADS = 128, DOUBLE_REGISTERS = 32, DOUBLE_STATIC_SHARED
 struct double_launch {
     int device;
     unsigned grid[3], block[3], shared_bytes;
+    int priority; /* as a launch attribute */
     void *stream;
     void **args;
 };
@@ -41,10 +42,10 @@ struct double_control {
 
     const char *failed_call;
     const char *called[DOUBLE_MAX_FUNCTIONS]; /* each name once; ends with NULL */
-    long live_objects;  /* streams, events, allocations, modules, retains of a context */
+    long live_objects;  /* streams, events, allocations, modules, graphs, retains of a context */
     long live_programs; /* of the compiler and the linker */
     long refused_releases;
-    long launches;
+    long launches, graph_launches;
     long peer_copies; /* straight from one device to another */
     struct double_launch last_launch;
     bool was_used[DOUBLE_DEVICES]; /* it has had a context, or on AMD a queue or memory */

@@ -62,6 +62,14 @@ struct vendor {
     /* Compiles with NVRTC or hipRTC for the current device. The module is never unloaded. */
     int (*kernel_compile)(const char *source, const char *name, void **kernel);
     int (*launch)(void *kernel, unsigned blocks, unsigned block_threads, void **args, void *stream);
+
+    int (*capture_begin)(void *stream); /* in global mode, the strictest */
+    int (*capture_end)(void *stream, void **graph);
+    int (*graph_destroy)(void *graph);
+    int (*exec_create)(void *graph, void **exec);
+    int (*exec_update)(void *exec, void *graph);
+    int (*exec_launch)(void *exec, void *stream);
+    int (*exec_destroy)(void *exec);
 };
 
 /* Opens and starts the library behind a backend name, without calling weir. NULL for "host", for

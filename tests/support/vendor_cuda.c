@@ -16,7 +16,8 @@
     X(cuMemUnmap) X(cuMemAddressFree) X(cuMemHostRegister) X(cuMemHostUnregister) \
     X(cuPointerGetAttributes) X(cuMemcpyAsync) X(cuMemcpy2DAsync) X(cuMemcpy3DAsync) \
     X(cuMemsetD8Async) X(cuMemsetD2D8Async) X(cuModuleLoadData) X(cuModuleGetFunction) \
-    X(cuLaunchKernel)
+    X(cuLaunchKernel) X(cuStreamBeginCapture) X(cuStreamEndCapture) X(cuGraphDestroy) \
+    X(cuGraphInstantiateWithFlags) X(cuGraphExecUpdate) X(cuGraphLaunch) X(cuGraphExecDestroy)
 /* clang-format on */
 
 #define FIELD(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
@@ -310,6 +311,43 @@ static int kernel_compile(const char *source, const char *name, void **kernel)
 static int launch(void *kernel, unsigned blocks, unsigned block_threads, void **args, void *stream)
 {
     return CALL(cuLaunchKernel, kernel, blocks, 1, 1, block_threads, 1, 1, 0, stream, args, NULL);
+}
+
+static int capture_begin(void *stream)
+{
+    return CALL(cuStreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+}
+
+static int capture_end(void *stream, void **graph)
+{
+    return CALL(cuStreamEndCapture, stream, (CUgraph *)graph);
+}
+
+static int graph_destroy(void *graph)
+{
+    return CALL(cuGraphDestroy, graph);
+}
+
+static int exec_create(void *graph, void **exec)
+{
+    return CALL(cuGraphInstantiateWithFlags, (CUgraphExec *)exec, graph, 0);
+}
+
+static int exec_update(void *exec, void *graph)
+{
+    CUgraphExecUpdateResultInfo result;
+
+    return CALL(cuGraphExecUpdate, exec, graph, &result);
+}
+
+static int exec_launch(void *exec, void *stream)
+{
+    return CALL(cuGraphLaunch, exec, stream);
+}
+
+static int exec_destroy(void *exec)
+{
+    return CALL(cuGraphExecDestroy, exec);
 }
 
 const struct vendor *vendor_open_cuda(void)

@@ -20,7 +20,9 @@
     X(hipHostFree) X(hipDeviceGetDefaultMemPool) X(hipMemPoolSetAttribute) X(hipMallocAsync) \
     X(hipFreeAsync) X(hipHostRegister) X(hipHostUnregister) X(hipPointerGetAttributes) \
     X(hipMemcpyAsync) X(hipMemcpy2DAsync) X(hipMemcpy3DAsync) X(hipMemsetAsync) \
-    X(hipMemset2DAsync) X(hipModuleLoadData) X(hipModuleGetFunction) X(hipModuleLaunchKernel)
+    X(hipMemset2DAsync) X(hipModuleLoadData) X(hipModuleGetFunction) X(hipModuleLaunchKernel) \
+    X(hipStreamBeginCapture) X(hipStreamEndCapture) X(hipGraphDestroy) X(hipGraphInstantiate) \
+    X(hipGraphExecUpdate) X(hipGraphLaunch) X(hipGraphExecDestroy)
 /* clang-format on */
 
 #define FIELD(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
@@ -327,6 +329,44 @@ static int launch(void *kernel, unsigned blocks, unsigned block_threads, void **
 {
     return CALL(hipModuleLaunchKernel, kernel, blocks, 1, 1, block_threads, 1, 1, 0, stream, args,
                 NULL);
+}
+
+static int capture_begin(void *stream)
+{
+    return CALL(hipStreamBeginCapture, stream, hipStreamCaptureModeGlobal);
+}
+
+static int capture_end(void *stream, void **graph)
+{
+    return CALL(hipStreamEndCapture, stream, (hipGraph_t *)graph);
+}
+
+static int graph_destroy(void *graph)
+{
+    return CALL(hipGraphDestroy, graph);
+}
+
+static int exec_create(void *graph, void **exec)
+{
+    return CALL(hipGraphInstantiate, (hipGraphExec_t *)exec, graph, NULL, NULL, 0);
+}
+
+static int exec_update(void *exec, void *graph)
+{
+    hipGraphNode_t culprit;
+    hipGraphExecUpdateResult result;
+
+    return CALL(hipGraphExecUpdate, exec, graph, &culprit, &result);
+}
+
+static int exec_launch(void *exec, void *stream)
+{
+    return CALL(hipGraphLaunch, exec, stream);
+}
+
+static int exec_destroy(void *exec)
+{
+    return CALL(hipGraphExecDestroy, exec);
 }
 
 const struct vendor *vendor_open_hip(void)

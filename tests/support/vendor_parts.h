@@ -21,7 +21,9 @@
     .virtual_release = virtual_release, .host_register = host_register,                            \
     .host_unregister = host_unregister, .pointer_query = pointer_query, .copy = copy,              \
     .copy2d = copy2d, .copy3d = copy3d, .copy_batch = copy_batch, .set = set, .set2d = set2d,      \
-    .kernel_compile = kernel_compile, .launch = launch
+    .kernel_compile = kernel_compile, .launch = launch, .capture_begin = capture_begin,            \
+    .capture_end = capture_end, .graph_destroy = graph_destroy, .exec_create = exec_create,        \
+    .exec_update = exec_update, .exec_launch = exec_launch, .exec_destroy = exec_destroy
 
 /* Opens `stem`.`version` by its soname, else in `folder`, which may be NULL. */
 void *vendor_library(const char *stem, int version, const char *folder);

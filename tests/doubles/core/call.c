@@ -1,5 +1,5 @@
 /* What every entry point goes through: start-up, process life, injected failures, HIP's slot. */
-#include "sim.h"
+#include "graph.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -124,6 +124,7 @@ static int admit(const char *name, sim_call kind)
         SIM_TRY(start());
     if (!started)
         return SIM_NOT_INITIALIZED;
+    SIM_TRY(sim_capture_admit(name));
     /* After a fault ROCm 7 fails its questions too. */
     if (sim_is_amd())
         return sim_primary(0)->fault;

@@ -1,6 +1,6 @@
 /* Two threads do the streams' work: one runs the callbacks, one at a time as the CUDA driver does,
  * and the other all the rest. Streams take turns in no fixed order. */
-#include "sim.h"
+#include "graph.h"
 
 #include <stdlib.h>
 
@@ -46,6 +46,11 @@ static sim_stream *first_behind(const sim_context *context, uint64_t number, boo
             !sim_reached(stream, number))
             return stream;
     return NULL;
+}
+
+bool sim_all_reached(const sim_context *context, uint64_t number)
+{
+    return !first_behind(context, number, true);
 }
 
 bool sim_holds_only_records(const sim_stream *stream)
@@ -182,6 +187,7 @@ uint64_t sim_submit(sim_stream *stream, sim_op *op)
         (pthread_create(&thread, NULL, work, taker) != 0 || pthread_detach(thread) != 0))
         sim_trap("the double cannot start its thread");
     taker->started = true;
+    op->takes_room &= !sim_replaying;
     while (op->takes_room && stream->room_taken >= QUEUE_DEPTH)
         sim_await_progress();
 

@@ -1,5 +1,5 @@
 /* Modules and launches. No code runs: a launch is checked, recorded, and takes its turn. */
-#include "sim.h"
+#include "graph.h"
 
 #include <ctype.h>
 #include <elf.h>
@@ -211,6 +211,12 @@ static int check_launch(const sim_function *function, const struct double_launch
     return SIM_OK;
 }
 
+int sim_launch_check(void *handle, const struct double_launch *launch)
+{
+    SIM_TRY(check_function(handle));
+    return check_launch(handle, launch);
+}
+
 static void finish_launch(sim_op *op)
 {
     const sim_function *function = ((launch_op *)op)->function;
@@ -234,6 +240,8 @@ int sim_launch(void *handle, struct double_launch launch)
     SIM_TRY(sim_stream_for_work(launch.stream, &stream));
     if (stream->object.context != function->object.context)
         sim_trap("the kernel and the stream are of different contexts");
+    if (stream->capture)
+        return sim_capture_add(stream, (sim_work){SIM_KERNEL, .handle = handle, .launch = launch});
     SIM_TRY(check_launch(function, &launch));
 
     launch_op *job = sim_new(sizeof(*job));

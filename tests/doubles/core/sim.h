@@ -146,13 +146,23 @@ typedef struct sim_stream {
     bool nonblocking, running;
     unsigned room_taken;
     unsigned locking_waits; /* on AMD, other calls on it wait for these */
+    struct sim_capture *capture;
+    void *last_node;    /* of its capture */
+    bool stays_spoiled; /* on AMD, from the end of a spoiled capture to the next begin */
     STAILQ_HEAD(, sim_op) ops;
     TAILQ_ENTRY(sim_stream) in_busy;
 } sim_stream;
 
+/* Where in a capture an event was last recorded; zero after a real record. */
+typedef struct sim_capture_point {
+    unsigned long long capture_id;
+    void *node;
+} sim_capture_point;
+
 uint64_t sim_submit(sim_stream *stream, sim_op *op); /* frees `op` when it is done */
 uint64_t sim_latest(void);
 bool sim_reached(const sim_stream *stream, uint64_t number);
+bool sim_all_reached(const sim_context *context, uint64_t number);
 bool sim_holds_only_records(const sim_stream *stream);
 /* As sim_reached, but the null stream covers the blocking streams. */
 bool sim_covered(const sim_stream *stream, uint64_t number);
@@ -177,6 +187,7 @@ int sim_device_sync(void);
 int sim_event_create(void *handle_out, bool timing);
 int sim_event_destroy(void *handle);
 int sim_event_record(void *handle, void *stream);
+int sim_event_record_all(void *handle, const sim_context *context);
 int sim_event_query(void *handle);
 int sim_event_sync(void *handle);
 int sim_event_elapsed(float *milliseconds, void *start, void *stop);
@@ -219,6 +230,7 @@ typedef struct sim_extent {
     size_t width, height, depth;
 } sim_extent;
 
+int sim_side_check(sim_side side, sim_extent extent);
 int sim_copy(sim_side dst, sim_side src, sim_extent extent, void *stream);
 int sim_copy_row(const void *dst, const void *src, size_t size, void *stream);
 /* Repeats the low `value_size` bytes of `value`. The extent's width is in bytes. */
@@ -245,6 +257,7 @@ int sim_module_function(void *handle_out, void *handle, const char *name);
 int sim_module_global(void *ptr_out, size_t *size, void *handle, const char *name);
 int sim_function_attr(int *value, int attr, void *handle); /* both vendors number them alike */
 int sim_occupancy(int *blocks, void *handle, int block_threads, size_t shared_bytes);
+int sim_launch_check(void *handle, const struct double_launch *launch);
 int sim_launch(void *handle, struct double_launch launch);
 
 /* ---- compiler.c: NVRTC, hipRTC and the linkers ----------------------------------------- */

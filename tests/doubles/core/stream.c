@@ -1,5 +1,5 @@
 /* Streams and events. */
-#include "sim.h"
+#include "graph.h"
 
 #include <string.h>
 #include <time.h>
@@ -8,7 +8,8 @@ enum { LEGACY_HANDLE = 1, PER_THREAD_HANDLE = 2, NONBLOCKING_FLAG = 1 };
 
 typedef struct sim_event {
     sim_object object;
-    bool timing;
+    bool timing, covers_context;
+    sim_capture_point captured;
     unsigned syncing;
     const sim_stream *stream; /* of the latest record */
     uint64_t number;
@@ -53,9 +54,9 @@ int sim_stream_find(void *handle, sim_stream **stream)
 static int take_stream(void *handle, sim_stream **stream)
 {
     SIM_TRY(sim_stream_find(handle, stream));
-    while (sim_is_amd() && (*stream)->locking_waits > 0)
+    while (sim_is_amd() && !sim_replaying && (*stream)->locking_waits > 0)
         sim_await_progress();
-    return SIM_OK;
+    return sim_capture_allow_use(*stream);
 }
 
 int sim_stream_for_work(void *handle, sim_stream **stream)
@@ -89,8 +90,10 @@ int sim_stream_destroy(void *handle)
     if ((uintptr_t)handle <= PER_THREAD_HANDLE)
         return SIM_INVALID_HANDLE;
     SIM_TRY(sim_object_check(handle, SIM_STREAM));
+    if (stream->capture)
+        sim_trap("the stream is being captured");
     if (sim_is_amd())
-        SIM_TRY(sim_stream_sync(handle));
+        SIM_TRY(sim_await_stream(stream));
     sim_object_destroy(&stream->object);
     return SIM_OK;
 }
@@ -110,6 +113,7 @@ int sim_stream_query(void *handle)
     sim_stream *stream;
 
     SIM_TRY(take_stream(handle, &stream));
+    SIM_TRY(sim_capture_allow_sync(stream));
     if (sim.queries_wait)
         return sim_stream_sync(handle);
     return sim_covered(stream, sim_latest()) ? SIM_OK : SIM_NOT_READY;
@@ -120,6 +124,7 @@ int sim_stream_sync(void *handle)
     sim_stream *stream;
 
     SIM_TRY(sim_stream_find(handle, &stream));
+    SIM_TRY(sim_capture_allow_sync(stream));
     return sim_await_stream(stream);
 }
 
@@ -128,6 +133,7 @@ int sim_device_sync(void)
     sim_context *context;
 
     SIM_TRY(sim_context_get(&context));
+    SIM_TRY(sim_capture_allow_device_sync(context));
     return sim_drain(context);
 }
 
@@ -169,6 +175,8 @@ static int take_record(sim_event *event)
 
 static bool is_complete(const sim_event *event)
 {
+    if (event->covers_context)
+        return sim_all_reached(event->object.context, event->number);
     return !event->stream || sim_reached(event->stream, event->number);
 }
 
@@ -191,11 +199,28 @@ int sim_event_record(void *handle, void *stream_handle)
                          : sim_stream_find(stream_handle, &stream));
     if (event->object.context != stream->object.context)
         return SIM_INVALID_HANDLE;
+    SIM_TRY(sim_capture_record(stream, &event->captured));
+    if (stream->capture)
+        return SIM_OK;
 
     record_op *record = sim_new(sizeof(*record));
     *record = (record_op){{.is_record = true, .takes_room = event->timing, .finish = stamp}, event};
     event->number = sim_submit(stream, &record->op);
     event->stream = stream;
+    event->covers_context = false;
+    return SIM_OK;
+}
+
+int sim_event_record_all(void *handle, const sim_context *context)
+{
+    sim_event *event = handle;
+
+    SIM_TRY(take_event(event));
+    if (event->object.context != context)
+        return SIM_INVALID_HANDLE;
+    SIM_TRY(sim_capture_allow_device_sync(context));
+    *event = (sim_event){event->object, event->timing, .covers_context = true,
+                         .syncing = event->syncing, .number = sim_latest()};
     return SIM_OK;
 }
 
@@ -203,11 +228,15 @@ int sim_stream_wait(void *handle, void *event_handle)
 {
     sim_event *event = event_handle;
     sim_stream *stream;
+    bool is_real;
 
     SIM_TRY(take_record(event));
     SIM_TRY(sim_stream_for_work(handle, &stream));
-    if (is_complete(event))
+    SIM_TRY(sim_capture_wait(stream, event->captured, event->stream, &is_real));
+    if (!is_real || is_complete(event))
         return SIM_OK;
+    if (event->covers_context)
+        sim_trap("the double cannot wait for a whole context");
 
     sim_op *wait = sim_new(sizeof(*wait));
     *wait = (sim_op){.after = event->stream, .after_number = event->number};
@@ -217,9 +246,12 @@ int sim_stream_wait(void *handle, void *event_handle)
 
 int sim_event_query(void *handle)
 {
+    const sim_event *event = handle;
+
     if (sim.queries_wait)
         return sim_event_sync(handle);
     SIM_TRY(take_record(handle));
+    SIM_TRY(sim_capture_allow_event_sync(event->captured, event->stream));
     return is_complete(handle) ? SIM_OK : SIM_NOT_READY;
 }
 
@@ -228,6 +260,7 @@ int sim_event_sync(void *handle)
     sim_event *event = handle;
 
     SIM_TRY(take_record(event));
+    SIM_TRY(sim_capture_allow_event_sync(event->captured, event->stream));
     event->syncing++;
     for (sim_event record = *event; !is_complete(&record);)
         sim_await_progress();

@@ -1,5 +1,5 @@
 /* Copies and fills, with the cases in which each vendor's "asynchronous" call waits. */
-#include "sim.h"
+#include "graph.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -54,6 +54,11 @@ static int locate(sim_side side, sim_extent extent, place *found)
     return span_of(side.pitch, side.slice, extent) <= found->block->size - offset
                ? SIM_OK
                : SIM_INVALID_VALUE;
+}
+
+int sim_side_check(sim_side side, sim_extent extent)
+{
+    return locate(side, extent, &(place){0});
 }
 
 static void move_rows(sim_op *op)
@@ -180,6 +185,11 @@ int sim_copy(sim_side dst, sim_side src, sim_extent extent, void *stream_handle)
     SIM_TRY(locate(dst, extent, &job.dst));
     SIM_TRY(locate(src, extent, &job.src));
     check_copy(&job, stream);
+    if (stream->capture)
+        return sim_capture_add(stream,
+                               (sim_work){SIM_COPY, .dst = dst, .src = src, .extent = extent});
+    if (sim_replaying)
+        return enqueue(stream, job, false);
     if (!sim_is_amd() && cuda_reads_early(&job, stream)) {
         stage_source(&job);
         return enqueue(stream, job, false);
@@ -215,6 +225,9 @@ int sim_fill(sim_side dst, uint32_t value, size_t value_size, sim_extent extent,
         return SIM_INVALID_VALUE;
     if (is_foreign(&job.dst, stream) && !stream->object.context->reaches_peer)
         sim_trap("the stream's device cannot reach the memory to fill");
+    if (stream->capture)
+        return sim_capture_add(stream, (sim_work){SIM_FILL, .dst = dst, .extent = extent,
+                                                  .value = value, .value_size = value_size});
     return enqueue(stream, job, false);
 }
 
@@ -233,6 +246,10 @@ int sim_prefetch(const void *ptr, size_t size, int to_device, void *stream_handl
         sim_context_start(sim_primary(to_device));
         stream = sim_primary(to_device)->null_stream;
     }
+
+    /* HIP's escapes a capture. */
+    if (!sim_is_amd())
+        SIM_TRY(sim_capture_allow_sync(stream));
 
     /* It moves no bytes, but the memory must stay until its turn. */
     return enqueue(stream, (transfer){.dst = range}, false);

@@ -95,6 +95,24 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
     return SIM_SERVE(SIM_WORKS, extra ? SIM_INVALID_VALUE : sim_launch(f, launch));
 }
 
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **kernelParams,
+                          void **extra)
+{
+    struct double_launch launch = {
+        .grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
+        .block = {config->blockDimX, config->blockDimY, config->blockDimZ},
+        .shared_bytes = config->sharedMemBytes,
+        .stream = config->hStream,
+        .args = kernelParams};
+
+    for (unsigned i = 0; i < config->numAttrs; i++) {
+        if (config->attrs[i].id != CU_LAUNCH_ATTRIBUTE_PRIORITY)
+            sim_trap("the double lacks launch attribute %d", (int)config->attrs[i].id);
+        launch.priority = config->attrs[i].value.priority;
+    }
+    return SIM_SERVE(SIM_WORKS, extra ? SIM_INVALID_VALUE : sim_launch(f, launch));
+}
+
 static int start_link(unsigned count, const CUjit_option *options, void **values, CUlinkState *made)
 {
     sim_context *context;

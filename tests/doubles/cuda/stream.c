@@ -1,5 +1,5 @@
 /* The double of libcuda: streams and events. */
-#include "tests/doubles/core/sim.h"
+#include "tests/doubles/core/graph.h"
 
 #include <cuda.h>
 
@@ -74,6 +74,8 @@ static int add_host_function(CUstream handle, CUhostFn fn, void *data)
     sim_stream *stream;
 
     SIM_TRY(sim_stream_for_work(handle, &stream));
+    if (stream->capture)
+        return sim_capture_add(stream, (sim_work){SIM_HOST_CALL, .fn = fn, .data = data});
 
     host_op *call = sim_new(sizeof(*call));
     *call = (host_op){{.is_callback = true, .run = call_host}, fn, data};
@@ -104,6 +106,13 @@ CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
 {
     return SIM_SERVE(SIM_ASKS, sim_event_record(hEvent, hStream));
 }
+
+#if CUDA_VERSION >= 12050
+CUresult cuCtxRecordEvent(CUcontext hCtx, CUevent hEvent)
+{
+    return SIM_SERVE(SIM_ASKS, sim_event_record_all(hEvent, (sim_context *)hCtx));
+}
+#endif
 
 CUresult cuEventQuery(CUevent hEvent)
 {

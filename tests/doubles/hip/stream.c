@@ -1,5 +1,5 @@
 /* The double of libamdhip64: streams and events. */
-#include "tests/doubles/core/sim.h"
+#include "tests/doubles/core/graph.h"
 
 #include <hip/hip_runtime_api.h>
 #include <hip/hip_version.h>
@@ -81,6 +81,12 @@ static int add_call(host_op description)
     sim_stream *stream;
 
     SIM_TRY(sim_stream_for_work(description.stream, &stream));
+    if (stream->capture && description.fn)
+        return sim_capture_add(
+            stream, (sim_work){SIM_HOST_CALL, .fn = description.fn, .data = description.data});
+    /* Before ROCm 7 the older kind of callback escapes a capture. */
+    if (sim.rocm >= 700)
+        SIM_TRY(sim_capture_allow_sync(stream));
 
     host_op *call = sim_new(sizeof(*call));
     *call = description;
