@@ -1,4 +1,4 @@
-# serial 1
+# serial 2
 #
 # WEIR_FIND([MINIMUM-VERSION], [IF-FOUND], [IF-NOT-FOUND])
 # --------------------------------------------------------
@@ -15,6 +15,7 @@ AC_MSG_CHECKING([for weir >= m4_default([$1], [0.1])])
 
 weir_package=weir
 AS_CASE([$with_weir], [yes|no|""], [], [
+  AS_CASE([$with_weir], [/*], [], [with_weir=`pwd`/$with_weir])
   weir_package=$with_weir/lib/pkgconfig/weir.pc
   for weir_file in "$with_weir"/lib64/pkgconfig/weir.pc "$with_weir"/lib/*/pkgconfig/weir.pc; do
     AS_IF([test -f "$weir_file"], [weir_package=$weir_file])

@@ -119,7 +119,7 @@ weir_status cc_write_rule(const char *path, const char *target, const wr_memfile
         write_for_make(text.out, file);
     }
     if (always_stale)
-        fputs(" weir-cc-unknown-inputs\n.PHONY: weir-cc-unknown-inputs", text.out);
+        fputs(" weir-cc-unknown-inputs\nweir-cc-unknown-inputs:", text.out);
     fputc('\n', text.out);
 
     /* Empty rules, so that make goes on when a header has been removed. */

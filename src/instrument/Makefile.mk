@@ -17,11 +17,6 @@ $(libweir_check_a_OBJECTS): override CFLAGS += -fno-sanitize=all -fno-lto
 
 check_substitutions = s|[@]check_cflags@|$(check_cflags)|; s|[@]check_fflags@|$(check_fflags)|; \
 	s|[@]check_wraps@|$(check_wraps)|
-packaging/weir-check.pc: %: %.in Makefile
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
-	sed -e '$(check_substitutions); s|[@]version@|$(VERSION)|' $< >$@
-CLEANFILES += packaging/weir-check.pc
-EXTRA_DIST += packaging/weir-check.pc.in
 
 example_tests += tests/interface/host-code.sh
 EXTRA_DIST += tests/interface/host_code.cc tests/interface/host_code.f90

@@ -112,5 +112,5 @@ TEST(weir_cc, the_make_rule_lists_nested_headers, NEEDS_KERNELS)
         WORDS("k.cu", "-Imy inc", "-DHEADER=<outer.h>", "-MD", "-MF", "rule", "-MT", "target")));
     rule = test_read_file("rule", NULL);
     ASSERT_CONTAINS(rule, "target: k.cu");
-    ASSERT_CONTAINS(rule, test_machine.host ? "outer.h" : ".PHONY");
+    ASSERT_CONTAINS(rule, test_machine.host ? "outer.h" : "\nweir-cc-unknown-inputs:");
 }
