@@ -110,6 +110,8 @@ include src/device_library/Makefile.mk
 include src/host/kernel/Makefile.mk
 include src/instrument/Makefile.mk
 include src/toolchain/Makefile.mk
+include src/runtime_layer/Makefile.mk
+include tools/nvcc/Makefile.mk
 include tests/Makefile.mk
 include tests/doubles/Makefile.mk
 include bench/Makefile.mk

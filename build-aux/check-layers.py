@@ -24,6 +24,7 @@ LAYERS: list[list[str]] = [
     ["common/watch"],
     ["instrument"],
     ["."],
+    ["runtime_layer"],
 ]
 RANKS: dict[str, int] = {folder: rank for rank, layer in enumerate(LAYERS) for folder in layer}
 INCLUDE = re.compile(r'^\s*#\s*include\s+"(?:src/)?([^"]+)"', re.MULTILINE)

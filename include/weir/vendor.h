@@ -1,4 +1,5 @@
-/* Glue for C++ files that nvcc or hipcc compiles. It is all inline, and <weir.h> leaves it out. */
+/* Glue for C++ files that nvcc, hipcc or weir-nvcc compiles. It is all inline, and <weir.h> leaves
+ * it out. */
 #ifndef WEIR_VENDOR_H
 #define WEIR_VENDOR_H
 
@@ -18,6 +19,15 @@
 #define WEIR_VENDOR_NAME(name) cuda##name
 #define WEIR_VENDOR_BACKEND "cuda"
 /* Plain 0 would be the per-thread stream in a file built with --default-stream=per-thread. */
+#define WEIR_VENDOR_NULL_STREAM cudaStreamLegacy
+#endif
+
+/* Under weir-nvcc the vendor's runtime is weir's own, on the CPU. */
+#ifdef WEIR_RUNTIME_VERSION
+#include <weir_runtime/abi.h>
+#undef WEIR_VENDOR_BACKEND
+#undef WEIR_VENDOR_NULL_STREAM
+#define WEIR_VENDOR_BACKEND "host"
 #define WEIR_VENDOR_NULL_STREAM cudaStreamLegacy
 #endif
 
@@ -83,7 +93,7 @@ inline weir_status status_of(WEIR_VENDOR_NAME(Error_t) error)
  * device to be current.
  *
  * Any value returned for a bad handle would run the work out of order or crash the driver. So if
- * `stream` is not valid, or weir is running on another vendor's backend or on the host, the
+ * `stream` is not valid, or weir is not running on the backend that the file was built for, the
  * function throws std::invalid_argument, and the launch does not happen. In a file built without
  * exceptions it is absent; use weir_stream_native() there.
  *
@@ -99,6 +109,10 @@ inline weir_vendor_stream_t weir_vendor_stream(weir_stream stream)
             std::string("weir_vendor_stream: this file needs the " WEIR_VENDOR_BACKEND
                         " backend, but weir is using ") +
             weir_backend_name());
+#ifdef WEIR_RUNTIME_VERSION
+    if (native)
+        weir_runtime_lend_stream(static_cast<cudaStream_t>(native), stream);
+#endif
     return native ? static_cast<weir_vendor_stream_t>(native) : WEIR_VENDOR_NULL_STREAM;
 }
 #endif

@@ -61,7 +61,10 @@ static weir_status write_stand_in(const wr_scratch *scratch, const char *header,
 
     (void)snprintf(name, sizeof(name), WR_DEVICE_HEADERS "/%.*s", length, header);
     if (file == NULL)
-        return wr_scratch_print(scratch, name, "\n");
+        return wr_scratch_print(
+            scratch, name,
+            "#ifdef __WEIR_PROGRAM\n#pragma GCC system_header\n#include_next <%.*s>\n#endif\n",
+            length, header);
     if (*file == '\0')
         return wr_scratch_print(
             scratch, name, "#line 1 \"<weir>\"\n#error the host backend does not have <%.*s>\n",

@@ -24,6 +24,11 @@ typedef struct wr_compile_job {
     weir_status (*depends_on)(void *context, const char *path);
     /* If set, it receives the log of a compile that succeeded with warnings. */
     void (*warned)(void *context, const char *log);
+    /* For the host alone, and optional: steps that may change the preprocessed text and the object
+     * file, and more options for the module's link, ending with NULL. */
+    weir_status (*prepare)(void *context, wr_bytes *text);
+    weir_status (*amend)(const char *object_path);
+    const char *const *link_options;
     void *context;
 } wr_compile_job;
 

@@ -19,7 +19,7 @@ static weir_status link_images(int device, const char *arch, const weir_image *i
 {
     (void)device;
     (void)arch;
-    return wr_host_link(images, count, image);
+    return wr_host_link(images, count, NULL, image);
 }
 
 static weir_status load(int device, const void *image, size_t size, void **module)

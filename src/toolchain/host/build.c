@@ -64,7 +64,8 @@ static weir_status examine_object(const wr_scratch *scratch, bool *observed)
     return status;
 }
 
-static weir_status make_module(const wr_scratch *scratch, wr_bytes *image)
+static weir_status make_module(const wr_scratch *scratch, const char *const *options,
+                               wr_bytes *image)
 {
     wr_scratch_path object = wr_scratch_at(scratch, OBJECT);
     wr_scratch_path support = wr_scratch_at(scratch, SUPPORT);
@@ -81,6 +82,7 @@ static weir_status make_module(const wr_scratch *scratch, wr_bytes *image)
                  "-Wl,-Bsymbolic,-z,defs,-z,noexecstack,-z,relro,-z,separate-code", WRAPPED);
     if (observed)
         WR_WORDS_ADD(&command, WRAPPED_IF_OBSERVED);
+    wr_words_add(&command, options);
     WR_WORDS_ADD(&command, "-nodefaultlibs", "-lm", "-lc", "-lgcc");
     WR_TRY(wr_host_compiler_run(scratch, &command, LIBRARY, FAILURE));
     return pack(scratch, LIBRARY, image);
@@ -104,8 +106,10 @@ static weir_status compile_in(const wr_scratch *scratch, const wr_compile_job *j
     WR_TRY(wr_device_library_write(scratch, WR_TARGET_HOST));
     WR_TRY(wr_translate(job, scratch, OBJECT));
     WR_TRY(report_warnings(job, scratch));
+    if (job->amend != NULL)
+        WR_TRY(job->amend(wr_scratch_at(scratch, OBJECT).text));
     if (!job->relocatable)
-        return make_module(scratch, image);
+        return make_module(scratch, job->link_options, image);
     WR_TRY(wr_scratch_append(scratch, TABLE, "", 0));
     return pack(scratch, OBJECT, image);
 }
@@ -154,7 +158,8 @@ static weir_status add_object(const wr_scratch *scratch, const weir_image *image
 }
 
 /* One object is made first, so that shared memory is counted across the images. */
-weir_status wr_host_link(const weir_image *images, size_t count, wr_bytes *image)
+weir_status wr_host_link(const weir_image *images, size_t count, const char *const *options,
+                         wr_bytes *image)
 {
     wr_words command = {0};
     wr_scratch scratch;
@@ -167,7 +172,7 @@ weir_status wr_host_link(const weir_image *images, size_t count, wr_bytes *image
     if (status == WEIR_OK)
         status = wr_host_compiler_run(&scratch, &command, OBJECT, FAILURE);
     if (status == WEIR_OK)
-        status = make_module(&scratch, image);
+        status = make_module(&scratch, options, image);
     wr_words_free(&command);
     wr_scratch_close(&scratch);
     return status;

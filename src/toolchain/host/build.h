@@ -4,6 +4,8 @@
 
 #include "common/base/bytes.h"
 
-weir_status wr_host_link(const weir_image *images, size_t count, wr_bytes *image);
+/* `options` are as a job's `link_options`. */
+weir_status wr_host_link(const weir_image *images, size_t count, const char *const *options,
+                         wr_bytes *image);
 
 #endif

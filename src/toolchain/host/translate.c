@@ -86,10 +86,12 @@ static dialect find_dialect(const wr_tokens *tokens)
 static weir_status rewrite(const wr_compile_job *job, const wr_scratch *scratch, dialect *compiler)
 {
     wr_bytes input, output = {0};
-    wr_tokens tokens;
+    wr_tokens tokens = {0};
 
     WR_TRY(wr_scratch_read(scratch, WR_PREPROCESSED, &input));
-    weir_status status = wr_tokens_scan(input.data, input.size, &tokens);
+    weir_status status = job->prepare != NULL ? job->prepare(job->context, &input) : WEIR_OK;
+    if (status == WEIR_OK)
+        status = wr_tokens_scan(input.data, input.size, &tokens);
     if (status == WEIR_OK) {
         *compiler = find_dialect(&tokens);
         /* GCC does not instrument a structure that a call copies in or out, so leave no calls. */
