@@ -1,6 +1,8 @@
 /* Calls from many threads (R2). */
 #include "tests/support/relay.h"
 
+#include <dlfcn.h>
+#include <sched.h>
 #include <stdatomic.h>
 
 enum { FIRST_CALLS = 12 };
@@ -348,4 +350,33 @@ TEST(threads, of_racing_frees_exactly_one_succeeds, NEEDS_UNCHECKED)
     test_on_threads(4, free_everything, &contested);
     ASSERT_EQ(contested.frees, COUNT_OF(contested.memory));
     ASSERT_EQ(test_pool_stat(0, WEIR_MEMORY_DEVICE, WEIR_POOL_USED_BYTES), 0);
+}
+
+static int own_cpus(void)
+{
+    cpu_set_t cpus;
+
+    ASSERT(sched_getaffinity(0, sizeof(cpus), &cpus) == 0);
+    return CPU_COUNT(&cpus);
+}
+
+static void count_cpus(void *count)
+{
+    *(int *)count = own_cpus();
+}
+
+TEST(threads, weirs_own_get_the_cores_that_openmp_took_from_the_caller,
+     NEEDS_HOST | NEEDS_PLAIN_HEAP)
+{
+    int of_process = own_cpus();
+    int of_worker = 0;
+
+    setenv("OMP_PROC_BIND", "true", 1);
+    if (of_process < 2 || !dlopen("libgomp.so.1", RTLD_NOW | RTLD_GLOBAL) ||
+        own_cpus() == of_process)
+        test_skip("there is one core, or no libgomp that binds");
+    ASSERT_OK(weir_stream_callback(NULL, count_cpus, &of_worker));
+    ASSERT_OK(weir_stream_sync(NULL));
+    ASSERT_EQ(of_worker, of_process);
+    ASSERT(own_cpus() < of_process);
 }

@@ -1,5 +1,5 @@
-/* Fork and join: a pool of threads helps a caller through a job. They start on need, with the
- * affinity mask of the thread that needs them, and end once they have been idle for long. */
+/* Fork and join: a pool of threads helps a caller through a job. They start on need, and end once
+ * they have been idle for long. */
 #ifndef WR_BASE_PARALLEL_H
 #define WR_BASE_PARALLEL_H
 

@@ -2,9 +2,11 @@
 
 #include "common/base/error.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -19,6 +21,52 @@ uint64_t wr_thread_assign_id(void)
 
     wr_self.id = atomic_fetch_add(&latest, 1) + 1;
     return wr_self.id;
+}
+
+enum { MOST_CPUS = 8192 };
+
+typedef struct cpu_mask {
+    cpu_set_t sets[MOST_CPUS / CPU_SETSIZE];
+} cpu_mask;
+
+static cpu_mask openmp_places;
+
+#define OPENMP(name, type) ((type)(uintptr_t)dlsym(RTLD_DEFAULT, name))
+
+/* OpenMP binds the main thread to one core before main begins. Its places are all that is left of
+ * the mask that the process or rank was started with. */
+void wr_threads_find_cpus(void)
+{
+    int (*binding)(void) = OPENMP("omp_get_proc_bind", int (*)(void));
+    int (*places)(void) = OPENMP("omp_get_num_places", int (*)(void));
+    int (*size_of)(int) = OPENMP("omp_get_place_num_procs", int (*)(int));
+    void (*cpus_of)(int, int *) = OPENMP("omp_get_place_proc_ids", void (*)(int, int *));
+
+    openmp_places = (cpu_mask){0};
+    if (!binding || !places || !size_of || !cpus_of || binding() == 0)
+        return;
+    for (int place = places(); place-- > 0;) {
+        int count = size_of(place);
+        int *cpus = calloc((size_t)count, sizeof(*cpus));
+
+        if (cpus != NULL)
+            cpus_of(place, cpus);
+        for (int i = 0; cpus != NULL && i < count; i++)
+            CPU_SET_S((size_t)cpus[i], sizeof(openmp_places.sets), openmp_places.sets);
+        free(cpus);
+    }
+}
+
+static cpu_mask cpus_of_process(void)
+{
+    cpu_mask mask = {0};
+    cpu_mask of_main = {0};
+
+    (void)sched_getaffinity(0, sizeof(mask.sets), mask.sets);
+    (void)sched_getaffinity(getpid(), sizeof(mask.sets), of_main.sets);
+    CPU_OR_S(sizeof(mask.sets), mask.sets, mask.sets, of_main.sets);
+    CPU_OR_S(sizeof(mask.sets), mask.sets, mask.sets, openmp_places.sets);
+    return mask;
 }
 
 static weir_status start_thread(const char *name, void *(*body)(void *), void *data,
@@ -37,6 +85,8 @@ static weir_status start_thread(const char *name, void *(*body)(void *), void *d
     if (error != 0)
         return wr_fail(WEIR_ERR_OUT_OF_MEMORY, "cannot start thread %s: %s", name, strerror(error));
     (void)pthread_setname_np(*thread, name);
+    cpu_mask cpus = cpus_of_process();
+    (void)pthread_setaffinity_np(*thread, sizeof(cpus.sets), cpus.sets);
     return WEIR_OK;
 }
 
@@ -100,11 +150,9 @@ bool wr_thread_idle(pthread_cond_t *wake, pthread_mutex_t *lock)
 
 unsigned wr_cpu_count(void)
 {
-    cpu_set_t sets[8]; /* one cpu_set_t ends at 1024 CPUs */
+    cpu_mask mask = cpus_of_process();
+    int count = CPU_COUNT_S(sizeof(mask.sets), mask.sets);
 
-    if (sched_getaffinity(0, sizeof(sets), sets) != 0)
-        return 1;
-    int count = CPU_COUNT_S(sizeof(sets), sets);
     return count > 0 ? (unsigned)count : 1;
 }
 

@@ -34,8 +34,11 @@ void wr_threads_join(void);
         uncancelled;                                                                               \
     })
 
-/* The CPUs in this thread's affinity mask; at least 1. */
+/* The CPUs that weir's threads get, at least 1: those of this thread, of the main thread, and of
+ * OpenMP's places if it binds. */
 unsigned wr_cpu_count(void);
+/* Asks OpenMP for those places; once when weir starts, on the program's thread. */
+void wr_threads_find_cpus(void);
 
 uint64_t wr_clock_ns(void); /* monotonic */
 void wr_sleep_ns(uint64_t nanoseconds);

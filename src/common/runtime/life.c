@@ -141,6 +141,7 @@ static weir_status start(void)
     int choice = -1;
 
     WR_TRY(configure(&choice));
+    wr_threads_find_cpus();
     bool is_first = !atomic_exchange(&ever_started, true);
     why_no_device[0] = '\0';
     for (size_t rank = 0; wr_backend_ranked(rank) != NULL; rank++) {
