@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { SIZES = 1024, FEW_LIVE = 10, MANY_LIVE = 10000, THREADS = 8, POINTERS = 64 };
 enum { ARRAY_INTS = 256, ARRAY_BYTES = ARRAY_INTS * sizeof(int), ARRAY_TURN = 200 };
@@ -318,7 +319,7 @@ static void time_arrays(void)
         BENCH_VERIFY(sums[i] == arrays.rounds * i);
 }
 
-/* First, while the pool's peak is still zero. */
+/* While the pool's peak is still zero. */
 static void measure_memory(void)
 {
     const char *name = "peak reserved / used, 256 B to 256 MiB";
@@ -332,11 +333,45 @@ static void measure_memory(void)
     BENCH_OK(weir_pool_trim(0, WEIR_MEMORY_DEVICE, 0));
 }
 
+static void nap(void *data)
+{
+    (void)data;
+    usleep(2000);
+}
+
+/* A particle list that gains 1% a step, in a stream that is never idle. */
+static void measure_growth(const char *name, weir_memory kind)
+{
+    weir_stream stream;
+    size_t used = 0;
+    size_t peak = 0;
+
+    if (!bench_selected(name))
+        return;
+    BENCH_OK(weir_stream_create(0, WEIR_STREAM_NONBLOCKING, &stream));
+    for (size_t size = 64 * MIB; size < 464 * MIB; size += size / 100) {
+        void *block;
+
+        BENCH_OK(weir_malloc_async(kind, size, stream, &block));
+        BENCH_OK(weir_stream_callback(stream, nap, NULL));
+        BENCH_OK(weir_free_async(block, stream));
+        used = size;
+    }
+    BENCH_OK(weir_stream_destroy(stream));
+    BENCH_OK(weir_pool_get_stat(0, kind, WEIR_POOL_PEAK_RESERVED_BYTES, &peak));
+    bench_figure(name, (double)peak / (double)used, "x", BENCH_AT_MOST,
+                 3 + (double)(64 * MIB) / (double)used);
+    BENCH_OK(weir_shutdown()); /* which sets the peaks back to zero */
+    BENCH_OK(weir_device_set(0));
+}
+
 int main(int argc, char **argv)
 {
     setenv("WEIR_HOST_MEMORY", "16G", 0); /* little of it is ever touched */
     bench_start(argc, argv);
     pick_sizes_and_places();
+    measure_growth("peak reserved / used, growing device block", WEIR_MEMORY_DEVICE);
+    measure_growth("peak reserved / used, growing pinned block", WEIR_MEMORY_PINNED);
     measure_memory();
     time_allocation();
     time_queries();

@@ -8,6 +8,7 @@ topic_headers = \
 	include/weir/event.h \
 	include/weir/memory.h \
 	include/weir/pool.h \
+	include/weir/share.h \
 	include/weir/copy.h \
 	include/weir/kernel.h \
 	include/weir/check.h

@@ -28,6 +28,8 @@ libweir_core_la_SOURCES += \
 	src/common/base/shape.h \
 	src/common/base/parallel.c \
 	src/common/base/parallel.h \
+	src/common/base/segment.c \
+	src/common/base/segment.h \
 	src/common/base/spin.h \
 	src/common/base/text_buffer.c \
 	src/common/base/text_buffer.h \
@@ -39,8 +41,12 @@ libweir_core_la_SOURCES += \
 	src/common/memory/alloc.h \
 	src/common/memory/block.c \
 	src/common/memory/block.h \
+	src/common/memory/exports.c \
+	src/common/memory/exports.h \
 	src/common/memory/extent.c \
 	src/common/memory/extent.h \
+	src/common/memory/grow.c \
+	src/common/memory/grow.h \
 	src/common/memory/host_range.c \
 	src/common/memory/index.c \
 	src/common/memory/index.h \
@@ -55,6 +61,11 @@ libweir_core_la_SOURCES += \
 	src/common/memory/slab.c \
 	src/common/memory/slab.h \
 	src/common/memory/slab_map.h \
+	src/common/memory/staging.c \
+	src/common/memory/staging.h \
+	src/common/share/import.c \
+	src/common/share/share.c \
+	src/common/share/share.h \
 	src/common/runtime/call.h \
 	src/common/runtime/device.c \
 	src/common/runtime/device.h \
@@ -126,6 +137,7 @@ libweir_core_la_SOURCES += \
 	src/host/queue.c \
 	src/host/queue.h \
 	src/host/queue_private.h \
+	src/host/share.c \
 	src/host/work.c \
 	src/host/workers.c
 endif

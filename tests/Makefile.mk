@@ -73,10 +73,13 @@ tests_weir_test_SOURCES += \
 	tests/suite/ownership.c \
 	tests/suite/pointer.c \
 	tests/suite/pool.c \
+	tests/suite/pool_growth.c \
 	tests/suite/pool_limit.c \
 	tests/suite/pool_model.c \
 	tests/suite/queue.c \
+	tests/suite/share.c \
 	tests/suite/shutdown.c \
+	tests/suite/staging.c \
 	tests/suite/status.c \
 	tests/suite/stream.c \
 	tests/suite/threads.c \

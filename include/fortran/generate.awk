@@ -3,6 +3,7 @@
 
 BEGIN {
     scalar["int"] = scalar["unsigned"] = "integer(c_int)"
+    scalar["unsigned char"] = "integer(c_signed_char)"
     scalar["size_t"] = "integer(c_size_t)"
     scalar["int64_t"] = scalar["uint64_t"] = "integer(c_int64_t)"
     scalar["double"] = "real(c_double)"

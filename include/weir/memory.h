@@ -44,8 +44,10 @@ WEIR_API weir_status weir_malloc(int device, weir_memory kind, size_t size, void
 
 /** Wait for the device, then free memory.
  *
- * Blocks until all work on the allocation's device is done, as cudaFree does. `ptr` comes from any
- * allocating function of weir or from a plain allocator of the vendor, or is NULL.
+ * Blocks until all work is done on the allocation's device, as cudaFree does, and on every other
+ * that may be using it: its enabled peers, those whose streams have copied or filled that device's
+ * memory, and for pinned and managed memory, all. `ptr` comes from any allocating function of weir
+ * or from a plain allocator of the vendor, or is NULL.
  *
  * @error WEIR_ERR_INVALID_VALUE `ptr` is not the start of a live allocation.
  * @see weir_malloc weir_free_async
@@ -65,7 +67,7 @@ WEIR_API weir_status weir_host_register(void *ptr, size_t size);
 
 /** Make a registered range pageable again.
  *
- * `ptr` is the address that was given to weir_host_register(). The call may wait for the device.
+ * `ptr` is the address that was given to weir_host_register(). The call waits for all devices.
  *
  * @error WEIR_ERR_INVALID_VALUE No registered range starts at `ptr`.
  * @see weir_host_register

@@ -12,9 +12,10 @@ extern "C" {
 
 /** Counters of a pool. */
 typedef enum weir_pool_stat {
-    WEIR_POOL_USED_BYTES = 0,         /* live blocks, at the sizes asked for */
-    WEIR_POOL_RESERVED_BYTES = 1,     /* taken from the vendor */
-    WEIR_POOL_PEAK_RESERVED_BYTES = 2 /* the most ever reserved */
+    WEIR_POOL_USED_BYTES = 0,          /* live blocks, at the sizes asked for */
+    WEIR_POOL_RESERVED_BYTES = 1,      /* taken from the vendor */
+    WEIR_POOL_PEAK_RESERVED_BYTES = 2, /* the most ever reserved */
+    WEIR_POOL_STAGING_BYTES = 3 /* of this kind, held beside the pool for weir's own transfers */
 } weir_pool_stat;
 
 /** Allocate from a pool, in stream order.
@@ -24,8 +25,9 @@ typedef enum weir_pool_stat {
  * pinned memory straight away. Blocks are aligned to 256 bytes, are not cleared, and suit GPU-aware
  * MPI. A `size` of 0 succeeds and gives NULL.
  *
- * The call waits only if memory would run out otherwise. Release the block with weir_free_async()
- * or weir_free().
+ * The call waits only if memory would run out otherwise, or if a block that keeps growing on a busy
+ * device would take the pool past three times its peak use plus 64 MiB. Release the block with
+ * weir_free_async() or weir_free().
  *
  * @error WEIR_ERR_OUT_OF_MEMORY The device is full or the pool is at its limit. The message gives
  * the bytes asked for, used and reserved, and the pool remains usable.
@@ -49,8 +51,9 @@ WEIR_API weir_status weir_free_async(void *ptr, weir_stream stream);
 /** Hand a short-lived host array to a stream.
  *
  * Allocates `size` bytes from the device pool, and gives later work on `stream` the contents that
- * `src` has now. The caller may overwrite or free `src` on return, and does not wait for the
- * stream. Release the block with weir_free_async() after the last kernel that reads it.
+ * `src` has now. The caller may overwrite or free `src` on return. It waits for the stream only if
+ * much of its earlier uploads is still in flight (R5). Release the block with weir_free_async()
+ * after the last kernel that reads it.
  *
  * @error WEIR_ERR_OUT_OF_MEMORY As for weir_malloc_async().
  * @error WEIR_ERR_INVALID_VALUE `src` is not host memory.
@@ -72,8 +75,9 @@ WEIR_API weir_status weir_pool_get_stat(int device, weir_memory kind, weir_pool_
 /** Cap the memory that a pool takes from the vendor.
  *
  * An allocation that cannot be met within `max_reserved_bytes` fails with WEIR_ERR_OUT_OF_MEMORY.
- * Live blocks are not affected. A pool starts with no cap, and SIZE_MAX restores that. For the
- * pinned pool, `device` may be WEIR_HOST.
+ * Cached memory above the cap is released, which may wait for the device. Live blocks are not
+ * affected. A pool starts with no cap, and SIZE_MAX restores that. For the pinned pool, `device`
+ * may be WEIR_HOST.
  *
  * @error WEIR_ERR_INVALID_VALUE `kind` has no pool.
  * @see weir_pool_trim weir_pool_get_stat
@@ -83,8 +87,9 @@ WEIR_API weir_status weir_pool_set_limit(int device, weir_memory kind, size_t ma
 /** Return a pool's cached memory to the vendor.
  *
  * Releases unused memory until no more than `keep_bytes` are reserved, as far as live blocks allow.
- * Call it before another library needs the room; weir's own allocations trim by themselves. It may
- * wait for the device. For the pinned pool, `device` may be WEIR_HOST.
+ * Staging of that kind goes too. It waits for frees that are pending, and for the device. Call it
+ * before another library needs the room; weir's own calls trim by themselves. For the pinned pool,
+ * `device` may be WEIR_HOST.
  *
  * @error WEIR_ERR_INVALID_VALUE `kind` has no pool.
  * @see weir_pool_set_limit weir_pool_get_stat

@@ -24,6 +24,11 @@ typedef struct wr_vendor_pointer {
     void *device_ptr; /* for the address asked about */
 } wr_vendor_pointer;
 
+/* What another process needs to map an allocation. */
+typedef struct wr_ipc_handle {
+    char bytes[64];
+} wr_ipc_handle;
+
 typedef struct wr_backend {
     const char *name;
     bool is_gpu;
@@ -68,13 +73,22 @@ typedef struct wr_backend {
     weir_status (*event_query)(int device, void *event, bool *done);
     weir_status (*event_elapsed)(int device, void *start, void *stop, double *milliseconds);
 
-    /* Pinned memory is coherent, and every device reaches it at its host address. */
+    /* Pinned memory is coherent, and every device reaches it at its host address. A free waits
+     * for the device. */
     weir_status (*memory_alloc)(int device, weir_memory kind, size_t size, void **ptr);
     weir_status (*memory_free)(int device, weir_memory kind, void *ptr, size_t size);
     weir_status (*host_register)(int device, void *ptr, size_t size, void **device_ptr);
     weir_status (*host_unregister)(int device, void *ptr);
     weir_status (*prefetch)(int device, const void *ptr, size_t size, int to_device, void *stream);
     weir_status (*pointer_query)(const void *ptr, wr_vendor_pointer *info); /* opens nothing */
+
+    /* Whole device allocations, between processes. Each is exported once, imported once for each
+     * device and never by its exporter, and freed only when nobody has it imported. */
+    weir_status (*memory_export)(int device, void *base, size_t size, wr_ipc_handle *handle);
+    weir_status (*memory_import)(int device, const wr_ipc_handle *handle, void **base);
+    weir_status (*memory_close)(int device, void *base);
+    /* Tells apart another library's allocations at one address. `*id` starts as 0. May be NULL. */
+    weir_status (*memory_id)(const void *base, uint64_t *id);
 
     /* The vendor's asynchronous calls, traps and all: the direction follows from the addresses,
      * pageable memory may be touched at any time until the stream is idle, and some kinds make the

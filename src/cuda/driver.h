@@ -30,7 +30,7 @@ typedef CUresult wr_cuda_prefetch_call(CUdeviceptr ptr, size_t size, CUdevice to
     X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventSynchronize) X(cuEventQuery)      \
     X(cuMemGetInfo) X(cuMemAlloc) X(cuMemAllocManaged) X(cuMemHostAlloc) X(cuMemFree)              \
     X(cuMemFreeHost) X(cuMemHostRegister) X(cuMemHostUnregister) X(cuMemHostGetDevicePointer)      \
-    X(cuPointerGetAttributes)                                                                      \
+    X(cuPointerGetAttributes) X(cuIpcGetMemHandle) X(cuIpcOpenMemHandle) X(cuIpcCloseMemHandle)    \
     X(cuMemcpyAsync) X(cuMemcpy2DAsync) X(cuMemcpy3DAsync)                                         \
     X(cuMemsetD8Async) X(cuMemsetD32Async) X(cuMemsetD2D8Async)                                    \
     X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal)            \

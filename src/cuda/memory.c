@@ -84,6 +84,37 @@ weir_status wr_cuda_pointer_query(const void *ptr, wr_vendor_pointer *info)
     return WEIR_OK;
 }
 
+_Static_assert(sizeof(CUipcMemHandle) == sizeof(wr_ipc_handle), "a handle must fit");
+
+weir_status wr_cuda_export(int device, void *base, size_t size, wr_ipc_handle *handle)
+{
+    (void)size;
+    return WR_CUDA_ON(device,
+                      WR_CUDA(cuIpcGetMemHandle, (CUipcMemHandle *)handle, (CUdeviceptr)base));
+}
+
+weir_status wr_cuda_import(int device, const wr_ipc_handle *handle, void **base)
+{
+    CUdeviceptr address = 0;
+
+    WR_TRY(WR_CUDA_ON(device, WR_CUDA(cuIpcOpenMemHandle, &address, *(const CUipcMemHandle *)handle,
+                                      CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS)));
+    *base = (void *)address;
+    return WEIR_OK;
+}
+
+weir_status wr_cuda_close_import(int device, void *base)
+{
+    return WR_CUDA_ON(device, WR_CUDA(cuIpcCloseMemHandle, (CUdeviceptr)base));
+}
+
+weir_status wr_cuda_memory_id(const void *base, uint64_t *id)
+{
+    CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_BUFFER_ID;
+
+    return WR_CUDA(cuPointerGetAttributes, 1, &attribute, (void *[]){id}, (CUdeviceptr)base);
+}
+
 WR_HOT weir_status wr_cuda_copy(int device, void *dst, const void *src, size_t size, void *stream)
 {
     return WR_CUDA_ON(device,

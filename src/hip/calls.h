@@ -20,6 +20,10 @@ weir_status wr_hip_register(int device, void *ptr, size_t size, void **device_pt
 weir_status wr_hip_unregister(int device, void *ptr);
 weir_status wr_hip_prefetch(int device, const void *ptr, size_t size, int to_device, void *stream);
 weir_status wr_hip_pointer_query(const void *ptr, wr_vendor_pointer *info);
+weir_status wr_hip_export(int device, void *base, size_t size, wr_ipc_handle *handle);
+weir_status wr_hip_import(int device, const wr_ipc_handle *handle, void **base);
+weir_status wr_hip_close_import(int device, void *base);
+weir_status wr_hip_memory_id(const void *base, uint64_t *id);
 weir_status wr_hip_copy(int device, void *dst, const void *src, size_t size, void *stream);
 weir_status wr_hip_copy2d(int device, const weir_copy3d *copy, void *stream);
 weir_status wr_hip_memset(int device, void *dst, unsigned char value, size_t size, void *stream);

@@ -56,6 +56,42 @@ weir_status wr_hip_pointer_query(const void *ptr, wr_vendor_pointer *info)
     return WR_HIP_ON(WEIR_HOST, wr_hip_ask_pointer(ptr, info));
 }
 
+_Static_assert(sizeof(hipIpcMemHandle_t) == sizeof(wr_ipc_handle), "a handle must fit");
+
+weir_status wr_hip_export(int device, void *base, size_t size, wr_ipc_handle *handle)
+{
+    weir_status status =
+        WR_HIP_ON(device, WR_HIP(hipIpcGetMemHandle, (hipIpcMemHandle_t *)handle, base));
+
+    (void)size;
+#ifndef WEIR_HIP_NVIDIA
+    if (status != WEIR_OK)
+        wr_error_prefix("some Linux kernels need HSA_ENABLE_IPC_MODE_LEGACY=0 for this");
+#endif
+    return status;
+}
+
+/* The flag's value changed with ROCm 6. */
+weir_status wr_hip_import(int device, const wr_ipc_handle *handle, void **base)
+{
+    return WR_HIP_ON(device, WR_HIP(hipIpcOpenMemHandle, base, *(const hipIpcMemHandle_t *)handle,
+                                    hipIpcMemLazyEnablePeerAccess));
+}
+
+weir_status wr_hip_close_import(int device, void *base)
+{
+    return WR_HIP_ON(device, WR_HIP(hipIpcCloseMemHandle, base));
+}
+
+/* AMD writes only the low half. */
+weir_status wr_hip_memory_id(const void *base, uint64_t *id)
+{
+    hipPointer_attribute attribute = HIP_POINTER_ATTRIBUTE_BUFFER_ID;
+
+    return WR_HIP_ON(WEIR_HOST, WR_HIP(hipDrvPointerGetAttributes, 1, &attribute, (void *[]){id},
+                                       (hipDeviceptr_t)base));
+}
+
 WR_HOT weir_status wr_hip_copy(int device, void *dst, const void *src, size_t size, void *stream)
 {
     return WR_HIP_BRIEFLY_ON(device,

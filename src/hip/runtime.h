@@ -23,6 +23,7 @@
     X(hipEventSynchronize) X(hipEventElapsedTime)                                                  \
     X(hipMemGetInfo) X(hipMalloc) X(hipMallocManaged) X(hipHostMalloc) X(hipFree) X(hipHostFree)   \
     X(hipHostRegister) X(hipHostUnregister) X(hipHostGetDevicePointer) X(hipMemPrefetchAsync)      \
+    X(hipIpcGetMemHandle) X(hipIpcOpenMemHandle) X(hipIpcCloseMemHandle)                           \
     X(hipMemcpyAsync) X(hipMemcpy2DAsync) X(hipMemsetAsync) X(hipMemset2DAsync)                    \
     X(hipModuleLoadData) X(hipModuleUnload) X(hipModuleGetFunction) X(hipModuleGetGlobal)          \
     X(hipFuncGetAttribute) X(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor)                   \

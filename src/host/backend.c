@@ -134,6 +134,14 @@ static weir_status limit_set(int device, weir_limit limit, size_t value)
     return WEIR_OK;
 }
 
+static weir_status memory_free(int device, weir_memory kind, void *ptr, size_t size)
+{
+    wr_error_mute(); /* a lost device's memory goes all the same */
+    (void)wr_host_device_sync(device);
+    wr_error_unmute();
+    return wr_host_free(device, kind, ptr, size);
+}
+
 static weir_status host_unregister(int device, void *ptr)
 {
     (void)device;
@@ -180,11 +188,14 @@ const wr_backend wr_host_backend = {
     .event_query = wr_host_event_query,
     .event_elapsed = wr_host_event_elapsed,
     .memory_alloc = wr_host_alloc,
-    .memory_free = wr_host_free,
+    .memory_free = memory_free,
     .host_register = wr_host_register,
     .host_unregister = host_unregister,
     .prefetch = wr_host_prefetch,
     .pointer_query = pointer_query,
+    .memory_export = wr_host_export,
+    .memory_import = wr_host_import,
+    .memory_close = wr_host_close_import,
     .copy = wr_host_copy,
     .copy2d = wr_host_copy2d,
     .copy3d = wr_host_copy3d,

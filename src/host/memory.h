@@ -12,6 +12,11 @@ weir_status wr_host_alloc(int device, weir_memory kind, size_t size, void **ptr)
 weir_status wr_host_free(int device, weir_memory kind, void *ptr, size_t size);
 weir_status wr_host_register(int device, void *ptr, size_t size, void **device_ptr);
 
+/* share.c */
+weir_status wr_host_export(int device, void *base, size_t size, wr_ipc_handle *handle);
+weir_status wr_host_import(int device, const wr_ipc_handle *handle, void **base);
+weir_status wr_host_close_import(int device, void *base);
+
 /* work.c */
 weir_status wr_host_copy(int device, void *dst, const void *src, size_t size, void *stream);
 weir_status wr_host_copy3d(int device, const weir_copy3d *copy, void *stream);

@@ -367,6 +367,8 @@ static void add_jitter(wr_host_stream *stream)
         wr_sleep_ns((random >> 24) % MOST_JITTER_NS);
 }
 
+pthread_rwlock_t wr_host_memory_in_use = PTHREAD_RWLOCK_INITIALIZER;
+
 void wr_host_stream_run(wr_host_stream *stream)
 {
     pthread_mutex_lock(&stream->lock);
@@ -384,7 +386,9 @@ void wr_host_stream_run(wr_host_stream *stream)
 
         _Atomic(const char *) *fault = &devices[stream->device].fault;
         const char *none = NULL;
+        pthread_rwlock_rdlock(&wr_host_memory_in_use);
         const char *cause = task->work(task->payload, atomic_load(fault) != NULL);
+        pthread_rwlock_unlock(&wr_host_memory_in_use);
         if (cause != NULL)
             (void)atomic_compare_exchange_strong(fault, &none, cause);
     }

@@ -42,6 +42,9 @@ typedef struct wr_host_stream {
 } wr_host_stream;
 
 /* queue.c */
+/* Held for reading by each running task but a callback, so a writer has device memory to itself. */
+extern pthread_rwlock_t wr_host_memory_in_use;
+
 void wr_host_queues_start(bool jitter, uint64_t seed);
 weir_status wr_host_device_open(int device);
 void wr_host_device_close(int device);

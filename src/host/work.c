@@ -1,6 +1,6 @@
 /* The tasks that a host stream runs, other than kernels. */
 #include "host/memory.h"
-#include "host/queue.h"
+#include "host/queue_private.h"
 
 #include <string.h>
 
@@ -85,7 +85,9 @@ static const char *make_call(void *payload, bool skip)
 {
     wr_host_call *call = *(wr_host_call **)payload;
 
+    pthread_rwlock_unlock(&wr_host_memory_in_use);
     call->run(call, skip);
+    pthread_rwlock_rdlock(&wr_host_memory_in_use);
     return NULL;
 }
 

@@ -10,6 +10,7 @@ tests_doubles_libsim_la_SOURCES = \
 	tests/doubles/core/engine.c \
 	tests/doubles/core/graph.c \
 	tests/doubles/core/graph.h \
+	tests/doubles/core/ipc.c \
 	tests/doubles/core/memory.c \
 	tests/doubles/core/module.c \
 	tests/doubles/core/sim.h \

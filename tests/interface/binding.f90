@@ -70,6 +70,7 @@ program binding
     call refusal_keeps_outputs()
     call streams_and_callbacks()
     call structs_match()
+    call shares_are_bytes()
     call options_reach_the_compiler()
     call ok(weir_shutdown())
     if (failures > 0) error stop 1
@@ -183,6 +184,22 @@ contains
         call expect(all(face == cube(2, :, :)) .and. all(ends == [2, 6]), 'the face was copied')
         call ok(weir_free(device))
     end subroutine structs_match
+
+    subroutine shares_are_bytes()
+        type(weir_share) :: share
+        type(c_ptr) :: device, imported
+
+        call ok(weir_malloc(0, WEIR_MEMORY_DEVICE, 64_c_size_t, device))
+        call ok(weir_memory_export(device, 64_c_size_t, share))
+        call expect(c_sizeof(share) == 256, 'a share has 256 bytes')
+        call ok(weir_memory_import(0, share, imported))
+        call expect(c_associated(imported, device), 'the exporter imports its own address')
+        call ok(weir_memory_close(imported))
+        share%bytes(256) = not(share%bytes(256))
+        call expect(weir_memory_import(0, share, imported) == WEIR_ERR_INVALID_VALUE, &
+                    'the last byte of a share reaches weir')
+        call ok(weir_free(device))
+    end subroutine shares_are_bytes
 
     subroutine options_reach_the_compiler()
         character(*), parameter :: source = &

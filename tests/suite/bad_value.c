@@ -225,7 +225,7 @@ TEST(bad_value, unknown_flags_enums_and_queue_numbers, NEEDS_NOTHING)
         INVALID(weir_device_get_limit, 0, BEYOND(WEIR_LIMIT_HEAP_BYTES), &out.size);
         INVALID(weir_device_set_limit, 0, BEYOND(WEIR_LIMIT_HEAP_BYTES), KIB);
         INVALID(weir_malloc, 0, BEYOND(WEIR_MEMORY_MANAGED), KIB, &out.ptr);
-        INVALID(weir_pool_get_stat, 0, WEIR_MEMORY_DEVICE, BEYOND(WEIR_POOL_PEAK_RESERVED_BYTES),
+        INVALID(weir_pool_get_stat, 0, WEIR_MEMORY_DEVICE, BEYOND(WEIR_POOL_STAGING_BYTES),
                 &out.size);
         refuse_pool_kind(BEYOND(WEIR_MEMORY_MANAGED));
     }

@@ -243,8 +243,10 @@ static void freed_by_another_device(struct scene *s)
     (void)kernel("store");
     test_hold(&hold, s->a);
     LAUNCH("store", far, 1, s->a);
-    if (!s->mended)
-        ASSERT_OK(weir_free(far));
+    if (!s->mended) {
+        ASSERT_OK(weir_free_async(far, test_stream(1, WEIR_STREAM_NONBLOCKING)));
+        ASSERT_OK(weir_device_sync(1));
+    }
     test_release(&hold);
 }
 

@@ -118,11 +118,14 @@ static void used_by_another_device(struct scene *s)
 {
     weir_stream far = test_stream(1, WEIR_STREAM_NONBLOCKING);
 
-    ASSERT_OK(weir_memset_async(s->pinned, 0, SCENE_BYTES, s->mended ? s->a : far));
-    ASSERT_OK(weir_free(s->pinned));
+    ASSERT_OK(weir_memset_async(s->pinned, 0, SCENE_BYTES, far));
+    ASSERT_OK(weir_memset_async(s->device, 0, SCENE_BYTES, far));
+    ASSERT_OK(weir_free(s->device));
+    ASSERT_OK(weir_memset_async(s->pinned, 0, SCENE_BYTES, far));
+    ASSERT_OK(s->mended ? weir_free(s->pinned) : weir_free_async(s->pinned, s->a));
 }
 
-TEST(check_lifetime, weir_free_waits_for_its_own_device_only, NEEDS_UNCHECKED | NEEDS_TWO_DEVICES)
+TEST(check_lifetime, only_weir_free_waits_for_other_devices, NEEDS_UNCHECKED | NEEDS_TWO_DEVICES)
 {
     scenario_both(used_by_another_device, "weir: early free");
 }

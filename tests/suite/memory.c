@@ -259,3 +259,33 @@ TEST(memory, prefetch_takes_only_a_range_of_managed_memory, NEEDS_MANAGED | NEED
     ASSERT_REFUSED(WEIR_ERR_INVALID_DEVICE, weir_prefetch_async, managed, KIB, test_machine.devices,
                    NULL);
 }
+
+TEST(memory, a_release_waits_for_every_device_that_reaches_the_memory, NEEDS_TWO_DEVICES)
+{
+    static char registered[KIB];
+    weir_stream stream = test_stream(0, WEIR_STREAM_NONBLOCKING);
+    void *source = test_alloc(0, WEIR_MEMORY_DEVICE, KIB);
+    void *targets[4] = {test_alloc(1, WEIR_MEMORY_DEVICE, KIB),
+                        test_alloc(1, WEIR_MEMORY_PINNED, KIB), registered};
+    bool peers = false;
+
+    ASSERT_OK(weir_peer_query(0, 1, &peers));
+    if (peers)
+        ASSERT_OK(weir_peer_enable(0, 1));
+    ASSERT_OK(weir_memset(source, 1, KIB));
+    ASSERT_OK(weir_device_set(1));
+    ASSERT_OK(weir_host_register(registered, KIB));
+    ASSERT_OK(weir_malloc_async(WEIR_MEMORY_DEVICE, KIB, NULL, &targets[3]));
+    ASSERT_OK(weir_device_sync(1));
+    for (size_t i = 0; i < COUNT_OF(targets); i++) {
+        struct test_delayed_release release;
+        struct test_hold hold;
+
+        test_hold(&hold, stream);
+        ASSERT_OK(weir_memcpy_async(targets[i], source, KIB, stream));
+        test_release_soon(&release, &hold);
+        ASSERT_OK(targets[i] == registered ? weir_host_unregister(registered)
+                                           : weir_free(targets[i]));
+        ASSERT(test_released_by_now(&release));
+    }
+}

@@ -49,6 +49,82 @@ TEST(pool_limit, a_limit_smaller_than_a_slab_still_serves_small_blocks, NEEDS_NO
     ASSERT_MSG(count >= 512 && count <= 1024, "%d KiB fitted in 1 MiB", count);
 }
 
+static void *take(size_t size, weir_stream stream)
+{
+    void *block = NULL;
+
+    ASSERT_OK(weir_malloc_async(WEIR_MEMORY_DEVICE, size, stream, &block));
+    return block;
+}
+
+TEST(pool_limit, all_of_a_limit_can_be_given_out, NEEDS_NOTHING)
+{
+    static const struct {
+        size_t size, count, rest;
+    } fills[] = {{KIB, 700, 0},          {100 * KIB, 130, 0}, {300 * KIB, 70, 0},
+                 {3 * MIB, 21, 0},       {5 * MIB, 7, 0},     {6 * MIB, 1, 30 * MIB + 1},
+                 {KIB, 3, 20 * MIB + 3}, {7 * MIB + 5, 1, 0}};
+    void *blocks[701];
+
+    /* What the earlier fills leave cached must not get in the way either. */
+    for (size_t i = 0; i < COUNT_OF(fills); i++) {
+        size_t limit = fills[i].size * fills[i].count + fills[i].rest;
+
+        ASSERT_OK(weir_pool_set_limit(0, WEIR_MEMORY_DEVICE, limit));
+        for (size_t n = 0; n <= fills[i].count; n++)
+            blocks[n] = take(n < fills[i].count ? fills[i].size : fills[i].rest, NULL);
+        ASSERT_EQ(reserved(WEIR_MEMORY_DEVICE), limit);
+        ASSERT_REFUSED(WEIR_ERR_OUT_OF_MEMORY, weir_malloc_async, WEIR_MEMORY_DEVICE, 1, NULL,
+                       blocks);
+        for (size_t n = 0; n <= fills[i].count; n++)
+            ASSERT_OK(weir_free_async(blocks[n], NULL));
+        ASSERT_OK(weir_device_sync(0));
+    }
+}
+
+TEST(pool_limit, a_cached_slab_is_not_cut_up_at_the_limits_expense, NEEDS_NOTHING)
+{
+    ASSERT_OK(weir_pool_set_limit(0, WEIR_MEMORY_DEVICE, 50 * MIB));
+    ASSERT_OK(weir_free(take(40 * MIB, NULL)));
+    take(25 * MIB, NULL);
+    take(25 * MIB, NULL);
+}
+
+TEST(pool_limit, a_lower_limit_holds_for_pending_and_later_frees, NEEDS_NOTHING)
+{
+    weir_stream stream = test_stream(0, WEIR_STREAM_NONBLOCKING);
+    void *pending = take(40 * MIB, stream);
+    void *live = take(20 * MIB, stream);
+    struct test_delayed_release release;
+    struct test_hold hold;
+
+    test_hold(&hold, stream);
+    ASSERT_OK(weir_free_async(pending, stream));
+    test_release_soon(&release, &hold);
+    ASSERT_OK(weir_pool_set_limit(0, WEIR_MEMORY_DEVICE, 16 * MIB));
+    ASSERT(test_released_by_now(&release));
+    ASSERT(reserved(WEIR_MEMORY_DEVICE) < 40 * MIB);
+
+    ASSERT_OK(weir_free_async(live, stream));
+    ASSERT_REFUSED(WEIR_ERR_OUT_OF_MEMORY, weir_malloc_async, WEIR_MEMORY_DEVICE, 20 * MIB, stream,
+                   &live);
+    take(15 * MIB, stream);
+    ASSERT(reserved(WEIR_MEMORY_DEVICE) <= 16 * MIB);
+}
+
+TEST(pool_limit, a_small_block_does_not_pin_the_slab_that_fills_the_device, NEEDS_HOST)
+{
+    static const size_t sizes[] = {300, 300 * KIB, 30 * MIB};
+
+    setenv("WEIR_HOST_MEMORY", "256M", 1);
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        ASSERT_OK(weir_free_async(take(255 * MIB, NULL), NULL));
+        void *small = take(sizes[i], NULL);
+        ASSERT_OK(weir_free(test_alloc(0, WEIR_MEMORY_DEVICE, 200 * MIB)));
+        ASSERT_OK(weir_free(small));
+    }
+}
+
 static void allocate_and_trim(int index, void *data)
 {
     weir_stream stream = test_stream(0, WEIR_STREAM_NONBLOCKING);
@@ -142,7 +218,7 @@ TEST(pool_limit, cached_memory_is_given_back_before_any_allocation_fails, NEEDS_
         ASSERT_OK(weir_free_async(test_alloc(0, WEIR_MEMORY_DEVICE, 60 * MIB), stream));
 }
 
-TEST(pool_limit, trim_keeps_what_pending_work_uses, NEEDS_NOTHING)
+TEST(pool_limit, a_trim_waits_for_pending_frees, NEEDS_NOTHING)
 {
     weir_stream stream = test_stream(0, WEIR_STREAM_NONBLOCKING);
     struct test_delayed_release release;
@@ -157,11 +233,10 @@ TEST(pool_limit, trim_keeps_what_pending_work_uses, NEEDS_NOTHING)
     ASSERT_OK(weir_free_async(block, stream));
     test_release_soon(&release, &relay.hold);
     ASSERT_OK(weir_pool_trim(0, WEIR_MEMORY_DEVICE, 0));
-    test_released_by_now(&release); /* trim may wait, or leave the block */
+    ASSERT(test_released_by_now(&release));
+    ASSERT_EQ(reserved(WEIR_MEMORY_DEVICE), 0);
     ASSERT_OK(weir_stream_sync(stream));
     ASSERT_BYTES(relay.seen, relay.value, RELAY_BYTES);
-    ASSERT_OK(weir_pool_trim(0, WEIR_MEMORY_DEVICE, 0));
-    ASSERT_EQ(reserved(WEIR_MEMORY_DEVICE), 0);
 }
 
 TEST(pool_limit, peak_reserved_stays_near_peak_used, NEEDS_HEAVY)
@@ -178,7 +253,7 @@ TEST(pool_limit, peak_reserved_stays_near_peak_used, NEEDS_HEAVY)
     }
 }
 
-TEST(pool_limit, freed_host_memory_does_not_pile_up_on_a_busy_gpu, NEEDS_VENDOR | NEEDS_HEAVY)
+TEST(pool_limit, freed_host_memory_does_not_pile_up_on_a_busy_device, NEEDS_HEAVY)
 {
     weir_stream busy = test_stream(0, WEIR_STREAM_NONBLOCKING);
     weir_stream idle = test_stream(0, WEIR_STREAM_NONBLOCKING);

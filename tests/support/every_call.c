@@ -92,6 +92,7 @@ static void call_memory(char *dst, const char *src, weir_stream stream, weir_sta
     const weir_copy item = {dst, src, BYTES};
     const weir_copy3d box = {dst, 16, 64, src, 16, 64, 8, 2, 2};
     weir_pointer_info info;
+    weir_share share = {0};
     void *ptr;
     size_t size;
 
@@ -103,6 +104,9 @@ static void call_memory(char *dst, const char *src, weir_stream stream, weir_sta
     CALL(weir_pool_get_stat, 0, WEIR_MEMORY_DEVICE, WEIR_POOL_USED_BYTES, &size);
     CALL(weir_pool_set_limit, 0, WEIR_MEMORY_DEVICE, GIB);
     CALL(weir_pool_trim, 0, WEIR_MEMORY_DEVICE, 0);
+    CALL(weir_memory_export, dst, BYTES, &share);
+    CALL(weir_memory_import, 0, &share, &ptr);
+    CALL(weir_memory_close, dst);
     CALL(weir_host_register, pageable, BYTES);
     CALL(weir_host_unregister, pageable);
     CALL(weir_prefetch_async, dst, BYTES, 0, stream);

@@ -9,6 +9,7 @@
 #include <string.h>
 
 typedef struct wr_failure {
+    struct wr_failure *earlier; /* kept behind a lack of memory, which may be withdrawn */
     int native;
     size_t cause_at;
     char text[];
@@ -24,9 +25,16 @@ static pthread_once_t key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t failure_key;
 static bool key_made;
 
+static void free_failure(wr_failure *failure)
+{
+    if (failure != NULL)
+        free(failure->earlier);
+    free(failure);
+}
+
 static void forget_failure(void *failure)
 {
-    free(failure);
+    free_failure(failure);
     wr_self.failure = NULL;
 }
 
@@ -37,7 +45,7 @@ static void make_key(void)
 
 static void keep_failure(wr_failure *failure)
 {
-    free(wr_self.failure);
+    free_failure(wr_self.failure);
     wr_self.failure = failure;
     pthread_once(&key_once, make_key);
     if (key_made)
@@ -56,6 +64,7 @@ static bool replace_message(int native, const char *tail, const char *format, va
     size_t size = strlen(call) + strlen(head) + strlen(tail) + sizeof(": : ");
     wr_failure *failure = malloc(sizeof(*failure) + size);
     if (failure != NULL) {
+        failure->earlier = NULL;
         failure->native = native;
         failure->cause_at = strlen(call) + strlen(": ");
         (void)snprintf(failure->text, size, "%s: %s%s%s", call, head, *tail ? ": " : "", tail);
@@ -67,14 +76,36 @@ static bool replace_message(int native, const char *tail, const char *format, va
 
 void wr_error_set(weir_status status, int native, const char *format, ...)
 {
-    (void)status;
     if (wr_self.muted > 0)
         return;
 
+    bool may_be_withdrawn = status == WEIR_ERR_OUT_OF_MEMORY && native != 0;
+    wr_failure *earlier = may_be_withdrawn ? wr_error_set_aside() : NULL;
     va_list arguments;
     va_start(arguments, format);
     wr_self.failure_lost = !replace_message(native, "", format, arguments);
     va_end(arguments);
+    if (earlier != NULL && wr_self.failure_lost) {
+        keep_failure(earlier);
+    } else if (earlier != NULL) {
+        free(earlier->earlier);
+        earlier->earlier = NULL;
+        wr_self.failure->earlier = earlier;
+    }
+}
+
+static wr_failure *take_earlier(void)
+{
+    wr_failure *earlier = wr_self.failure != NULL ? wr_self.failure->earlier : NULL;
+
+    if (earlier != NULL)
+        wr_self.failure->earlier = NULL;
+    return earlier;
+}
+
+void wr_error_withdraw(void)
+{
+    wr_error_restore(take_earlier());
 }
 
 void wr_error_prefix(const char *format, ...)
@@ -82,10 +113,13 @@ void wr_error_prefix(const char *format, ...)
     if (wr_self.muted > 0 || wr_self.failure_lost)
         return;
 
+    wr_failure *earlier = take_earlier();
     va_list arguments;
     va_start(arguments, format);
     (void)replace_message(weir_error_native(), wr_error_cause(), format, arguments);
     va_end(arguments);
+    if (earlier != NULL)
+        wr_self.failure->earlier = earlier;
 }
 
 void wr_error_clear(void)
@@ -119,7 +153,7 @@ weir_status wr_error_conclude(wr_failure *set_aside, weir_status status)
     else if (wr_self.failure == NULL) /* muted, or there was no memory for a new message */
         keep_failure(set_aside);
     else
-        free(set_aside);
+        free_failure(set_aside);
     return status;
 }
 

@@ -23,6 +23,8 @@ WR_COLD void wr_error_prefix(const char *format, ...) WR_PRINTF(1, 2);
 const char *wr_error_cause(void);
 
 void wr_error_clear(void);
+/* Takes back a vendor's lack of memory, so that the failure before it is the latest again. */
+void wr_error_withdraw(void);
 
 /* For an attempt whose failure must be read, yet not replace the program's latest. */
 struct wr_failure *wr_error_set_aside(void);

@@ -11,7 +11,8 @@ typedef enum wr_origin {
     WR_ORIGIN_POOL_GAP, /* pool bytes that are not allocated; no base or size */
     WR_ORIGIN_REGISTERED,
     WR_ORIGIN_GLOBAL,
-    WR_ORIGIN_VENDOR /* another library's */
+    WR_ORIGIN_IMPORTED, /* another process's */
+    WR_ORIGIN_VENDOR    /* another library's */
 } wr_origin;
 
 typedef struct wr_extent {
@@ -22,6 +23,13 @@ typedef struct wr_extent {
     int device; /* that allocated or registered it, even if pinned; WEIR_HOST if pageable */
     wr_origin origin;
 } wr_extent;
+
+static inline const char *wr_memory_name(weir_memory kind)
+{
+    static const char *const names[] = {"pageable", "pinned", "device", "managed"};
+
+    return names[kind];
+}
 
 static inline bool wr_extent_holds(const wr_extent *extent, const void *ptr, size_t span)
 {

@@ -18,7 +18,8 @@ typedef struct wr_thread {
     uint8_t muted;
     bool in_callback;
     bool in_deferred;
-    bool failure_lost; /* there was no memory for the latest message */
+    bool failure_is_final; /* see wr_final */
+    bool failure_lost;     /* there was no memory for the latest message */
 } wr_thread;
 
 /* The fast model puts all of the library's TLS there, so it cannot serve beside a static library

@@ -3,7 +3,7 @@
 #include "common/base/error.h"
 #include "common/copy/cpu.h"
 #include "common/copy/route.h"
-#include "common/memory/alloc.h"
+#include "common/memory/staging.h"
 
 #include <stdlib.h>
 
@@ -12,7 +12,6 @@ enum { MAX_OWED = 16384 };
 weir_status wr_arena_open(wr_arena *arena, wr_bundle *bundle, const wr_pageable_totals *totals)
 {
     *arena = (wr_arena){.bundle = bundle,
-                        .may_wait = totals->upload_bytes > WR_UNWAITING_UPLOAD_BYTES,
                         .expected = totals->upload_bytes + totals->download_bytes +
                                     (totals->uploads + totals->downloads) * WR_WORD_BYTES,
                         .owed_capacity = wr_min(totals->downloads, MAX_OWED)};
@@ -54,7 +53,7 @@ static weir_status reserve(wr_arena *arena, size_t bytes, char **room)
 
         if (arena->buffer)
             WR_TRY(settle(arena, WEIR_OK));
-        WR_TRY(wr_staging_take(arena->bundle->stream, capacity, arena->may_wait, &buffer));
+        WR_TRY(wr_staging_take(arena->bundle->stream, capacity, &buffer));
         arena->buffer = buffer;
         arena->capacity = capacity;
     }

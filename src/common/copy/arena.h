@@ -13,7 +13,6 @@ typedef struct wr_pageable_totals {
 
 typedef struct wr_arena {
     wr_bundle *bundle;
-    bool may_wait;
     char *buffer;
     size_t used, capacity;
     size_t expected;   /* bytes that may still need room */

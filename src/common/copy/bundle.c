@@ -2,7 +2,7 @@
 
 #include "common/base/error.h"
 #include "common/copy/route.h"
-#include "common/memory/alloc.h"
+#include "common/memory/staging.h"
 
 enum {
     /* The device starts on one list while the host writes the next. */
@@ -89,7 +89,7 @@ static weir_status renew(wr_bundle *bundle, wr_entries *list, size_t entry_bytes
     size_t capacity = wr_max(1, wr_min(list->expected, LIST_ENTRIES));
     wr_error_mute();
     bundle->uses_lists =
-        wr_staging_take(bundle->stream, capacity * entry_bytes, false, &memory) == WEIR_OK;
+        wr_staging_take(bundle->stream, capacity * entry_bytes, &memory) == WEIR_OK;
     wr_error_unmute();
     if (bundle->uses_lists) {
         list->memory = memory;

@@ -79,6 +79,7 @@ weir_status wr_detour_begin(wr_stream *stream, int device, wr_detour *detour)
     if (device == stream->device->index)
         return WEIR_OK;
     WR_TRY(wr_device_open(device, &detour->target.device));
+    atomic_fetch_or(&detour->target.device->guests, (uint64_t)1 << stream->device->index);
     WR_TRY(take_helper(detour->target.device, stream, &detour->helper));
     detour->target.native = detour->helper->native;
 

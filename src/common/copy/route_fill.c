@@ -2,14 +2,14 @@
 
 #include "common/copy/cpu.h"
 #include "common/copy/detour.h"
-#include "common/memory/alloc.h"
+#include "common/memory/staging.h"
 
 /* Fills the first `size` bytes of the first row from staging memory. */
 static weir_status plant_seed(wr_stream *stream, const wr_fill *fill, size_t size)
 {
     void *staging = NULL;
 
-    WR_TRY(wr_staging_take(stream, size, false, &staging));
+    WR_TRY(wr_staging_take(stream, size, &staging));
     wr_pattern_repeat(&fill->pattern, 0, staging, size);
 
     wr_transfer seed = {wr_box_flat(fill->box.dst, staging, size), fill->dst,

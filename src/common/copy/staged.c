@@ -5,7 +5,7 @@
 #include "common/copy/route.h"
 
 #include "common/copy/cpu.h"
-#include "common/memory/alloc.h"
+#include "common/memory/staging.h"
 
 enum { OFFERED = 2 };
 
@@ -32,8 +32,7 @@ static weir_status open_pipeline(pipeline *pipe, wr_stream *stream, const wr_tra
     pipe->cut = wr_cut_box(&transfer->box, wr_plan_chunk(bytes));
     pipe->slots = may_wait ? wr_min(pipe->cut.count, WR_RING_SLOTS) : pipe->cut.count;
     pipe->slot_bytes = wr_round_up(wr_cut_piece_bytes(&pipe->cut), WR_ALIGNMENT);
-    WR_TRY(wr_staging_take(stream, pipe->slots * pipe->slot_bytes,
-                           may_wait && bytes > WR_UNWAITING_UPLOAD_BYTES, &ring));
+    WR_TRY(wr_staging_take(stream, pipe->slots * pipe->slot_bytes, &ring));
     pipe->ring = ring;
     return WEIR_OK;
 }
@@ -125,7 +124,7 @@ static weir_status upload_whole(wr_stream *stream, const wr_transfer *transfer)
 {
     void *buffer = NULL;
 
-    WR_TRY(wr_staging_take(stream, wr_box_bytes(&transfer->box), false, &buffer));
+    WR_TRY(wr_staging_take(stream, wr_box_bytes(&transfer->box), &buffer));
 
     weir_copy3d host_leg = wr_box_packed_into(&transfer->box, buffer);
     wr_transfer device_leg = {wr_box_unpacked_from(&transfer->box, buffer), transfer->dst,
@@ -140,7 +139,7 @@ static weir_status download_whole(wr_stream *stream, const wr_transfer *transfer
 {
     void *buffer = NULL;
 
-    WR_TRY(wr_staging_take(stream, wr_box_bytes(&transfer->box), false, &buffer));
+    WR_TRY(wr_staging_take(stream, wr_box_bytes(&transfer->box), &buffer));
 
     wr_transfer device_leg = {wr_box_packed_into(&transfer->box, buffer),
                               wr_buffer_side(stream, WEIR_MEMORY_PINNED), transfer->src};

@@ -4,7 +4,7 @@
 
 #include "common/base/error.h"
 #include "common/copy/detour.h"
-#include "common/memory/alloc.h"
+#include "common/memory/staging.h"
 
 static weir_status bounce_pieces(wr_target target, const wr_cut *cut, void *scratch)
 {
@@ -108,8 +108,7 @@ weir_status wr_relay(wr_stream *stream, const wr_transfer *transfer)
     void *slots = NULL;
 
     run.slot_bytes = wr_round_up(wr_cut_piece_bytes(&run.cut), WR_ALIGNMENT);
-    WR_TRY(
-        wr_staging_take(stream, wr_min(run.cut.count, RELAY_SLOTS) * run.slot_bytes, true, &slots));
+    WR_TRY(wr_staging_take(stream, wr_min(run.cut.count, RELAY_SLOTS) * run.slot_bytes, &slots));
     run.slots = slots;
 
     weir_status status = relay_on_both_devices(stream, &run);

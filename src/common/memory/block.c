@@ -28,8 +28,11 @@ static inline unsigned bin_of(wr_tier tier, size_t size)
 
 /* Adds at most an eighth. A large block is too costly to round, and rare enough to be cut to fit.
  */
-static inline size_t rounded_size(wr_tier tier, size_t size)
+static inline size_t rounded_size(const wr_pool *pool, wr_tier tier, size_t size)
 {
+    if (wr_pool_has_limit(pool))
+        return size;
+    size += pool->gap;
     if (tier == WR_TIER_LARGE)
         return size;
     return wr_round_up(size, (size_t)1 << (unit_shift[tier] + step_of(size >> unit_shift[tier])));
@@ -109,6 +112,7 @@ static inline void merge_neighbours(wr_pool *pool, wr_block *block)
 static inline void enter_cache(wr_pool *pool, wr_block *block, wr_pool_cache *cache,
                                uint64_t ticket)
 {
+    block->slab->live -= block->cache == NULL;
     block->cache = cache;
     block->ticket = ticket;
     block->loose = cache->stream != NULL;
@@ -173,6 +177,10 @@ void wr_blocks_retire(wr_pool *pool, wr_pool_cache *cache, bool all)
 
         if (!all && !wr_progress_reached(cache->stream, oldest->ticket))
             return;
+        if (pool->kind == WEIR_MEMORY_PINNED) {
+            cache->pending -= oldest->size;
+            pool->pending -= oldest->size;
+        }
         leave_cache(oldest);
         enter_cache(pool, oldest, &pool->clean, 0);
     }
@@ -186,10 +194,14 @@ void wr_block_give(wr_pool *pool, wr_block *block, wr_pool_cache *cache, uint64_
     if (slab->map != NULL)
         wr_slab_map_put(slab->map, block->offset >> slab->shift, block, 0);
     block->serial = pool->frees++;
+    pool->most_held = wr_max(pool->most_held, pool->used + pool->pending + block->size);
     enter_cache(pool, block, cache, ticket);
+    if (cache->stream == NULL || pool->kind != WEIR_MEMORY_PINNED)
+        return;
+    cache->pending += block->size;
+    pool->pending += block->size;
     /* A stream cannot reuse its own pinned blocks, so they gain nothing by staying with it. */
-    if (cache->stream != NULL && pool->kind == WEIR_MEMORY_PINNED)
-        wr_blocks_retire(pool, cache, false);
+    wr_blocks_retire(pool, cache, false);
 }
 
 static inline void *carve(wr_pool *pool, wr_block *block, size_t size, size_t rounded)
@@ -220,23 +232,64 @@ static inline void *carve(wr_pool *pool, wr_block *block, size_t size, size_t ro
         }
     }
     live->cache = NULL;
+    live->serial = pool->frees;
+    slab->live++;
     wr_slab_map_put(slab->map, live->offset >> slab->shift, live, size);
     pool->used += size;
     pool->peak_used = wr_max(pool->peak_used, pool->used);
     return slab->base + live->offset;
 }
 
-void *wr_block_carve(wr_pool *pool, wr_block *block, size_t size)
+static void set_outgrown(wr_pool *pool, wr_slab *slab, bool outgrown)
 {
-    return carve(pool, block, size, rounded_size(block->slab->tier, size));
+    pool->outgrown += (size_t)outgrown - slab->outgrown;
+    slab->outgrown = outgrown;
 }
 
-/* A live block pins its slab. So it must fill half of it, unless the slab is too small a part of
- * the pool to matter. Looser rules took random traces past 1.3 times the bytes in use. */
+bool wr_slabs_mark_outgrown(wr_pool *pool, size_t size)
+{
+    bool found = false;
+
+    WR_LIST_EACH (node, &pool->slabs) {
+        wr_slab *slab = WR_CONTAINER(node, wr_slab, in_pool);
+
+        if (slab->live > 0 || slab->largest >= size || slab->largest < size / 5 * 3)
+            continue;
+        set_outgrown(pool, slab, slab->size < size);
+        found = true;
+    }
+    return found;
+}
+
+static void *carve_noting_growth(wr_pool *pool, wr_block *block, size_t size, size_t rounded)
+{
+    wr_slab *slab = block->slab;
+
+    if (slab->tier == WR_TIER_LARGE) {
+        size_t rise = slab->largest > 0 ? size - wr_min(size, slab->largest) : 0;
+
+        set_outgrown(pool, slab, size + rise > slab->size);
+        slab->largest = wr_max(slab->largest, size);
+    }
+    return carve(pool, block, size, rounded);
+}
+
+void *wr_block_carve(wr_pool *pool, wr_block *block, size_t size)
+{
+    return carve_noting_growth(pool, block, size, rounded_size(pool, block->slab->tier, size));
+}
+
+/* A live block pins its slab. So it must be large enough for it, unless the slab is too small a
+ * part of the pool to matter. Looser rules took random traces past 1.3 times the bytes in use. */
 static inline bool suits(const wr_pool *pool, const wr_slab *slab, size_t size, wr_effort effort)
 {
-    return slab->size <= 32 * WR_MIB + pool->peak_used / 64 || size >= slab->size / 2 ||
-           effort == WR_EFFORT_DESPERATE;
+    bool large_enough = size >= slab->least || slab->size <= 32 * WR_MIB + pool->peak_used / 64;
+
+    if (effort == WR_EFFORT_DESPERATE)
+        return large_enough || slab->live > 0;
+    /* What it left over would be missing when the pool reaches its limit. */
+    return large_enough &&
+           (slab->tier != WR_TIER_LARGE || slab->live > 0 || slab->size <= size + pool->limit / 64);
 }
 
 /* The smallest block that fits among those looked at, in the first bin that has one. */
@@ -337,35 +390,35 @@ static inline wr_block *search_tier(wr_pool *pool, wr_pool_cache *own, wr_tier t
 static void *take_by_search(wr_pool *pool, wr_pool_cache *own, wr_tier tier, size_t size,
                             wr_effort effort)
 {
-    size_t rounded = effort == WR_EFFORT_DESPERATE ? size : rounded_size(tier, size);
+    size_t rounded = effort == WR_EFFORT_DESPERATE ? size : rounded_size(pool, tier, size);
     wr_block *block = search_tier(pool, own, tier, rounded, effort);
 
     for (int other = 0; !block && effort == WR_EFFORT_DESPERATE && other < WR_TIERS; other++)
         block = search_tier(pool, own, (wr_tier)other, size, effort);
-    return block != NULL ? carve(pool, block, size, rounded) : NULL;
+    return block != NULL ? carve_noting_growth(pool, block, size, rounded) : NULL;
 }
 
 void *wr_blocks_take(wr_pool *pool, wr_pool_cache *own, wr_tier tier, size_t size, wr_effort effort)
 {
-    size_t rounded = rounded_size(tier, size);
+    size_t rounded = rounded_size(pool, tier, size);
     wr_block *block = own != NULL ? own->bins[tier][bin_of(tier, rounded)] : NULL;
 
-    if (WR_LIKELY(block != NULL && block->size == rounded && tier != WR_TIER_LARGE))
+    if (WR_UNLIKELY(wr_pool_has_limit(pool)) &&
+        (pool->used + size > pool->limit ||
+         (pool->reserved > pool->limit && effort != WR_EFFORT_DESPERATE)))
+        return NULL;
+    if (WR_LIKELY(block != NULL && block->size - rounded < WR_ALIGNMENT && tier != WR_TIER_LARGE))
         return carve(pool, block, size, rounded);
     if (own != NULL)
         admit_arrival(pool, own);
     return take_by_search(pool, own, tier, size, effort);
 }
 
-bool wr_slab_detach(wr_pool *pool, wr_slab *slab)
+void wr_slab_detach(wr_pool *pool, wr_slab *slab)
 {
-    wr_block *block = slab->first;
-
-    if (block->cache != &pool->clean || block->after != NULL)
-        return false;
-    leave_cache(block);
+    leave_cache(slab->first);
+    set_outgrown(pool, slab, false);
     wr_list_remove(&slab->in_pool);
     pool->reserved -= slab->size;
     pool->other_kinds -= slab->kind != pool->kind ? slab->size : 0;
-    return true;
 }

@@ -26,14 +26,20 @@ typedef enum wr_tier {
 enum { WR_BINS = 64 };
 
 typedef struct wr_slab {
-    wr_list in_pool;
     char *base;
-    size_t size;
-    weir_memory kind;
+    wr_slab_map *map; /* NULL for memory that the pool holds only until it can be released */
+    unsigned live;    /* blocks */
     wr_tier tier;
     unsigned shift;
-    wr_slab_map *map; /* NULL for memory that the pool holds only until it can be released */
+    weir_memory kind;
+    /* The fast paths read nothing below. */
+    size_t size;
     struct wr_block *first;
+    wr_list in_pool;
+    atomic_bool exported; /* as in the map, if it has none */
+    size_t least;         /* a smaller block would pin too much of it */
+    size_t largest;       /* block that it has held, if it is of the large tier */
+    bool outgrown;        /* by a block that keeps growing, so it goes when the device is idle */
 } wr_slab;
 
 typedef struct wr_block {
@@ -46,7 +52,7 @@ typedef struct wr_block {
     unsigned bin;
     bool loose;       /* freed on a stream, and not yet merged with its neighbours */
     wr_list in_cache; /* in a stream's cache, oldest first */
-    uint64_t serial;  /* of the free */
+    uint64_t serial;  /* of the free; while live, the number of frees before it */
 } wr_block;
 
 typedef struct wr_pool_cache {
@@ -54,6 +60,7 @@ typedef struct wr_pool_cache {
     wr_stream *stream; /* NULL in `clean` */
     struct wr_pool_cache *next_of_stream;
     wr_list waiting, in_busy;
+    size_t pending; /* bytes of pinned memory that are waiting */
     /* The latest free, which still looks live to the other blocks. With many blocks its node is not
      * in the processor's cache, and by the next free it will be. */
     struct {
@@ -68,13 +75,19 @@ typedef struct wr_pool {
     _Alignas(WR_CACHE_LINE) wr_spin lock;
     wr_device *device;
     weir_memory kind;
-    size_t used, peak_used, reserved, peak_reserved, limit;
+    size_t used, peak_used, reserved, peak_reserved;
+    _Atomic(size_t) limit;
     uint64_t frees, frees_at_last_miss;
     wr_block *spares; /* unused nodes, linked by `after` */
     wr_list slabs;
     wr_list busy; /* the streams' caches that may hold blocks */
     wr_pool_cache clean;
     size_t other_kinds; /* of `reserved`: adopted memory that is not of `kind` */
+    size_t outgrown;    /* slabs */
+    size_t pending;     /* the sum of its caches' */
+    size_t most_held;   /* of pinned memory, used and pending, since somebody last zeroed this */
+    size_t gap;         /* left after each block, so that the checker sees an overrun */
+    bool for_transfers; /* staging or scratch, for which no call waits for the device */
 } wr_pool;
 
 /* The value of an expression, read under the pool's lock. */
@@ -95,8 +108,14 @@ typedef enum wr_pool_use {
     WR_POOL_USES
 } wr_pool_use;
 
+typedef struct wr_staging_history {
+    size_t quiet_syncs, patience;
+    bool shrunk;
+} wr_staging_history;
+
 typedef struct wr_device_pools {
     wr_pool of[WR_POOL_USES];
+    wr_staging_history staging; /* under its pool's lock */
 } wr_device_pools;
 
 static inline wr_pool *wr_pool_of(wr_device *device, wr_pool_use use)
@@ -104,16 +123,22 @@ static inline wr_pool *wr_pool_of(wr_device *device, wr_pool_use use)
     return &device->pools->of[use];
 }
 
+/* Such a pool rounds no sizes and makes its slabs to measure, so that it can give out all of it. */
+static inline bool wr_pool_has_limit(const wr_pool *pool)
+{
+    return pool->limit != SIZE_MAX;
+}
+
 void wr_cache_init(wr_pool_cache *cache, wr_pool *pool, wr_stream *stream);
 
 /* The least unit that a tier's slabs are cut into, as a power of two. */
 unsigned wr_tier_shift(wr_tier tier);
 
-/* How hard wr_blocks_find looks. */
+/* How hard wr_blocks_take looks. */
 typedef enum wr_effort {
     WR_EFFORT_QUICK,
     WR_EFFORT_THOROUGH, /* also joins the stream's own blocks with their free neighbours */
-    WR_EFFORT_DESPERATE /* also takes any slab, however unsuitable */
+    WR_EFFORT_DESPERATE /* also takes any tier, and any slab that is pinned already */
 } wr_effort;
 
 /* Makes `size` bytes live from a free block in `own`, which may be NULL, or in `clean`. NULL if
@@ -128,7 +153,16 @@ void wr_block_give(wr_pool *pool, wr_block *block, wr_pool_cache *cache, uint64_
 void wr_block_give_soon(wr_pool *pool, wr_block *block, wr_pool_cache *cache, uint64_t ticket);
 /* Moves a stream's blocks to `clean`: those whose ticket has been reached, or all. */
 void wr_blocks_retire(wr_pool *pool, wr_pool_cache *cache, bool all);
-/* If the whole slab is clean, takes it out of the pool. */
-bool wr_slab_detach(wr_pool *pool, wr_slab *slab);
+/* Marks the slabs without a live block that a block of nearly `size` bytes has outgrown, and says
+ * whether there are any. */
+bool wr_slabs_mark_outgrown(wr_pool *pool, size_t size);
+
+static inline bool wr_slab_is_clean(const wr_pool *pool, const wr_slab *slab)
+{
+    return slab->first->cache == &pool->clean && slab->first->after == NULL;
+}
+
+/* Takes a clean slab out of the pool. */
+void wr_slab_detach(wr_pool *pool, wr_slab *slab);
 
 #endif

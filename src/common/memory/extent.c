@@ -79,10 +79,27 @@ WR_HOT weir_status wr_extent_check(const char *what, const void *ptr, size_t spa
 
 weir_status wr_extent_add(const wr_extent *extent)
 {
-    WR_TRY(wr_index_insert(extent, NULL));
+    wr_extent added = *extent;
+
+    WR_TRY(wr_index_insert(&added, NULL));
     if (wr_watching != NULL)
-        wr_watching->memory_began(extent);
+        wr_watching->memory_began(&added);
     return WEIR_OK;
+}
+
+weir_status wr_extent_add_imported(const wr_extent *extent)
+{
+    wr_extent old;
+    bool found = wr_extent_find(extent->base, &old) || wr_index_next(extent->base, &old);
+
+    if (found && old.origin == WR_ORIGIN_IMPORTED &&
+        wr_extent_holds(&old, extent->base, extent->size))
+        return WEIR_OK;
+    for (; wr_watching != NULL && found && old.origin == WR_ORIGIN_IMPORTED &&
+           old.base < extent->base + extent->size;
+         found = wr_index_next(old.base, &old))
+        wr_watching->memory_ended(&old);
+    return wr_extent_add(extent);
 }
 
 bool wr_extent_remove(const void *base, wr_origin origin)

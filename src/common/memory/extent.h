@@ -15,6 +15,8 @@ weir_status wr_extent_check(const char *what, const void *ptr, size_t span, wr_e
 /* For memory that weir knows but did not allocate, such as module globals. `add` gives
  * WEIR_ERR_OVERLAP if a byte is known already. Both tell the watcher. */
 weir_status wr_extent_add(const wr_extent *extent);
+/* Imported ranges may overlap, and then become one extent. */
+weir_status wr_extent_add_imported(const wr_extent *extent);
 /* False unless an extent of that origin starts at `base`. */
 bool wr_extent_remove(const void *base, wr_origin origin);
 

@@ -1,6 +1,7 @@
 /* Calls on memory that exists already: registering host memory, and prefetching managed memory. */
 #include "common/memory/extent.h"
 #include "common/memory/index.h"
+#include "common/memory/private.h"
 #include "common/runtime/call.h"
 #include "common/stream/op.h"
 
@@ -74,7 +75,7 @@ static weir_status host_unregister(void *ptr)
     if (!wr_extent_find(ptr, &range) || range.origin != WR_ORIGIN_REGISTERED || range.base != ptr)
         return not_registered(ptr);
 
-    weir_status waited = wr_device_finish(wr_device_if_open(range.device));
+    weir_status waited = wr_finish_users(&range);
     if (waited != WEIR_OK && waited != WEIR_ERR_DEVICE_FAULT)
         return waited;
     if (!wr_extent_remove(ptr, WR_ORIGIN_REGISTERED))

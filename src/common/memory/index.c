@@ -41,6 +41,19 @@ bool wr_index_overlaps(const void *ptr, size_t size)
     return overlaps;
 }
 
+uint64_t wr_index_whole(const void *ptr, wr_extent *range, wr_slab_map **map)
+{
+    pthread_mutex_lock(&writer);
+    wr_index_node *entry = search_locked(ptr, 1);
+    uint64_t serial = entry != NULL ? entry->serial : 0;
+    if (entry != NULL) {
+        wr_index_read(entry, range);
+        *map = WR_LOAD(entry->map);
+    }
+    pthread_mutex_unlock(&writer);
+    return serial;
+}
+
 static wr_index_link *toward(wr_index_node *from, wr_index_node *to)
 {
     return WR_LOAD(to->base) < WR_LOAD(from->base) ? &from->below : &from->above;
@@ -86,11 +99,30 @@ static void unlink_node(wr_index_node *entry)
     WR_STORE(*place, below != NULL ? below : above);
 }
 
-static weir_status insert_locked(const wr_extent *range, wr_slab_map *map)
+static void remove_node(wr_index_node *entry)
+{
+    unlink_node(entry);
+    WR_STORE(entry->size, 0); /* for the shortcuts that lead here */
+    WR_STORE(entry->above, unused);
+    unused = entry;
+}
+
+static void absorb(wr_extent *range, wr_index_node *entry)
+{
+    size_t end =
+        wr_max((uintptr_t)range->base + range->size, WR_LOAD(entry->base) + WR_LOAD(entry->size));
+
+    range->device_base = range->base = (char *)wr_min((uintptr_t)range->base, WR_LOAD(entry->base));
+    range->size = end - (uintptr_t)range->base;
+    remove_node(entry);
+}
+
+static weir_status insert_locked(wr_extent *range, wr_slab_map *map)
 {
     wr_index_node *known = search_locked(range->base, range->size);
 
-    if (known != NULL)
+    if (known != NULL &&
+        (range->origin != WR_ORIGIN_IMPORTED || WR_LOAD(known->origin) != range->origin))
         return wr_fail(WEIR_ERR_OVERLAP, "the %zu bytes at %p overlap the %zu that weir has at %p",
                        range->size, (void *)range->base, WR_LOAD(known->size),
                        (void *)WR_LOAD(known->base));
@@ -99,7 +131,9 @@ static weir_status insert_locked(const wr_extent *range, wr_slab_map *map)
     if (entry == NULL)
         return wr_fail_memory("the index of allocations");
     unused = WR_LOAD(entry->above);
-    atomic_fetch_add(&wr_index.version, 1);
+    entry->serial = atomic_fetch_add(&wr_index.version, 1) + 1;
+    for (; known != NULL; known = search_locked(range->base, range->size))
+        absorb(range, known);
     WR_STORE(entry->base, (uintptr_t)range->base);
     WR_STORE(entry->size, range->size);
     WR_STORE(entry->device_base, range->device_base);
@@ -113,7 +147,7 @@ static weir_status insert_locked(const wr_extent *range, wr_slab_map *map)
     return WEIR_OK;
 }
 
-weir_status wr_index_insert(const wr_extent *range, wr_slab_map *map)
+weir_status wr_index_insert(wr_extent *range, wr_slab_map *map)
 {
     pthread_mutex_lock(&writer);
     weir_status status = insert_locked(range, map);
@@ -137,10 +171,7 @@ bool wr_index_erase(const void *base, wr_origin origin, wr_extent *erased)
     if (entry != NULL) {
         wr_index_read(entry, erased);
         atomic_fetch_add(&wr_index.version, 1);
-        unlink_node(entry);
-        WR_STORE(entry->size, 0); /* for the shortcuts that lead here */
-        WR_STORE(entry->above, unused);
-        unused = entry;
+        remove_node(entry);
         atomic_fetch_add(&wr_index.version, 1);
     }
     pthread_mutex_unlock(&writer);

@@ -8,12 +8,16 @@
 #include "common/base/thread.h"
 #include "common/memory/slab_map.h"
 
-/* `map` is NULL unless the range is a slab. WEIR_ERR_OVERLAP if a byte is known already. */
-weir_status wr_index_insert(const wr_extent *range, wr_slab_map *map);
+/* `map` is NULL unless the range is a slab. WEIR_ERR_OVERLAP if a byte is known already, but
+ * imported ranges that overlap become one, which `range` is then set to. */
+weir_status wr_index_insert(wr_extent *range, wr_slab_map *map);
 /* Each acts on the range of that origin that starts at `base`, and is false if there is none. */
 bool wr_index_erase(const void *base, wr_origin origin, wr_extent *erased);
 bool wr_index_relabel(const void *base, wr_origin origin, wr_origin new_origin);
 
+/* The range that holds `ptr`, which for a pool block is its slab. Gives a number that no other
+ * range has had, or 0 if there is none. */
+uint64_t wr_index_whole(const void *ptr, wr_extent *range, wr_slab_map **map);
 bool wr_index_overlaps(const void *ptr, size_t size);
 /* For shutdown: the range with the lowest base above `ptr`. */
 bool wr_index_next(const void *ptr, wr_extent *range);
@@ -32,6 +36,7 @@ typedef struct wr_index_node {
     _Atomic(weir_memory) kind;
     _Atomic(int) device;
     _Atomic(wr_origin) origin;
+    uint64_t serial; /* only under the writers' lock */
 } wr_index_node;
 
 typedef struct wr_index_tree {

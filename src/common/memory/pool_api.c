@@ -1,4 +1,4 @@
-/* The calls that use pools: the public ones, and those for weir's own staging. */
+/* The public calls on pools. */
 #include "common/memory/alloc.h"
 #include "common/memory/index.h"
 #include "common/memory/pool.h"
@@ -25,8 +25,8 @@ static weir_status run_alloc(wr_op *op, wr_stream *stream)
 {
     void *ptr = NULL;
 
-    WR_TRY(wr_pool_take(pool_for(stream->device, op->memory->kind), stream, op->memory->size,
-                        SIZE_MAX, &ptr));
+    WR_TRY(
+        wr_pool_take(pool_for(stream->device, op->memory->kind), stream, op->memory->size, &ptr));
     op->memory->base = ptr;
     op->memory->device_base = ptr;
     return WEIR_OK;
@@ -109,39 +109,6 @@ weir_status weir_free_async(void *ptr, weir_stream stream)
     WR_RETURN_QUICKLY(free_async(ptr, stream), "%p, %p", ptr, (void *)stream);
 }
 
-weir_status wr_staging_take(wr_stream *stream, size_t size, bool bounded, void **ptr)
-{
-    wr_pool *pool = wr_pool_of(stream->device, WR_POOL_STAGING);
-
-    WR_TRY(wr_check_allocation_size(size));
-    if (bounded) {
-        wr_error_mute();
-        weir_status status = wr_pool_take(pool, stream, size, WR_STAGING_LIMIT, ptr);
-        wr_error_unmute();
-        if (status == WEIR_OK)
-            return WEIR_OK;
-    }
-    return wr_pool_take(pool, stream, size, SIZE_MAX, ptr);
-}
-
-weir_status wr_scratch_take(wr_stream *stream, size_t size, void **ptr)
-{
-    WR_TRY(wr_check_allocation_size(size));
-    return wr_pool_take(wr_pool_of(stream->device, WR_POOL_SCRATCH), stream, size, SIZE_MAX, ptr);
-}
-
-void wr_staging_give(wr_stream *stream, void *ptr)
-{
-    wr_slab_map *map = NULL;
-    wr_extent extent;
-
-    if (!wr_index_find(ptr, &extent, &map) || map == NULL)
-        return;
-    wr_error_mute(); /* at worst the block stays taken until shutdown */
-    (void)wr_pool_give(map, ptr, stream, stream != NULL ? wr_progress_ticket(stream) : 0);
-    wr_error_unmute();
-}
-
 static weir_status find_pool(int index, weir_memory kind, wr_pool **pool)
 {
     wr_device *device = NULL;
@@ -152,18 +119,27 @@ static weir_status find_pool(int index, weir_memory kind, wr_pool **pool)
     return WEIR_OK;
 }
 
+static wr_pool *staging_beside(const wr_pool *pool)
+{
+    return wr_pool_of(pool->device,
+                      pool->kind == WEIR_MEMORY_PINNED ? WR_POOL_STAGING : WR_POOL_SCRATCH);
+}
+
 static weir_status get_stat(int index, weir_memory kind, weir_pool_stat stat, size_t *value)
 {
     wr_pool *pool = NULL;
 
     WR_REQUIRE(value);
-    if ((unsigned)stat > WEIR_POOL_PEAK_RESERVED_BYTES)
+    if ((unsigned)stat > WEIR_POOL_STAGING_BYTES)
         return wr_fail(WEIR_ERR_INVALID_VALUE, "%d is no weir_pool_stat", (int)stat);
     WR_TRY(find_pool(index, kind, &pool));
+    if (stat == WEIR_POOL_STAGING_BYTES)
+        pool = staging_beside(pool);
     wr_spin_lock(&pool->lock);
     const size_t stats[] = {[WEIR_POOL_USED_BYTES] = pool->used,
                             [WEIR_POOL_RESERVED_BYTES] = pool->reserved,
-                            [WEIR_POOL_PEAK_RESERVED_BYTES] = pool->peak_reserved};
+                            [WEIR_POOL_PEAK_RESERVED_BYTES] = pool->peak_reserved,
+                            [WEIR_POOL_STAGING_BYTES] = pool->reserved};
     wr_spin_unlock(&pool->lock);
     *value = stats[stat];
     return WEIR_OK;
@@ -180,11 +156,12 @@ static weir_status set_limit(int index, weir_memory kind, size_t limit)
     wr_pool *pool = NULL;
 
     WR_TRY(find_pool(index, kind, &pool));
-    WR_TRY(wr_pool_trim(pool, limit, true));
-    wr_spin_lock(&pool->lock);
-    pool->limit = limit;
-    wr_spin_unlock(&pool->lock);
-    return WEIR_OK;
+
+    size_t previous = WR_POOL_READ(pool, atomic_exchange(&pool->limit, limit));
+    weir_status status = wr_pool_trim(pool, limit, WR_TRIM_ALL);
+    if (status != WEIR_OK)
+        pool->limit = previous;
+    return status;
 }
 
 weir_status weir_pool_set_limit(int device, weir_memory kind, size_t max_reserved_bytes)
@@ -196,13 +173,12 @@ weir_status weir_pool_set_limit(int device, weir_memory kind, size_t max_reserve
 /* weir's own caches of that kind go too: the caller wants the memory back. */
 static weir_status trim(int index, weir_memory kind, size_t keep_bytes)
 {
-    wr_pool_use own_use = kind == WEIR_MEMORY_PINNED ? WR_POOL_STAGING : WR_POOL_SCRATCH;
     wr_pool *pool = NULL;
 
     WR_TRY(find_pool(index, kind, &pool));
-    WR_TRY(wr_pool_trim(pool, keep_bytes, true));
-    WR_TRY(wr_pool_trim(wr_pool_of(pool->device, own_use), 0, true));
-    return wr_pool_trim(wr_pool_of(pool->device, WR_POOL_FREED), 0, true);
+    WR_TRY(wr_pool_trim(pool, keep_bytes, WR_TRIM_ALL));
+    WR_TRY(wr_pool_trim(staging_beside(pool), 0, WR_TRIM_ALL));
+    return wr_pool_trim(wr_pool_of(pool->device, WR_POOL_FREED), 0, WR_TRIM_ALL);
 }
 
 weir_status weir_pool_trim(int device, weir_memory kind, size_t keep_bytes)

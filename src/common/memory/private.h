@@ -1,4 +1,4 @@
-/* Checks that the plain and the stream-ordered memory calls share. */
+/* What the calls that allocate and release memory have in common. */
 #ifndef WR_MEMORY_PRIVATE_H
 #define WR_MEMORY_PRIVATE_H
 
@@ -17,6 +17,8 @@ static inline weir_status wr_check_allocation_size(size_t size)
 
 /* Refuses what no allocator returned: interior pointers, freed memory, globals and the like. */
 weir_status wr_check_freeable(const void *ptr, const wr_extent *extent);
+/* Waits for the memory's device, and for every other that can reach it and is not lost. */
+weir_status wr_finish_users(const wr_extent *memory);
 /* For pinned memory, WEIR_HOST stands for the current device. */
 weir_status wr_open_memory_device(int index, weir_memory kind, wr_device **device);
 

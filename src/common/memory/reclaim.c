@@ -1,7 +1,9 @@
 #include "common/memory/reclaim.h"
 
 #include "common/base/error.h"
+#include "common/memory/exports.h"
 #include "common/stream/progress.h"
+#include "common/stream/watcher.h"
 
 weir_status wr_pool_poll(wr_pool *pool)
 {
@@ -64,60 +66,81 @@ weir_status wr_pool_await(wr_pool *pool, uint64_t before, bool *progressed)
     return WEIR_OK;
 }
 
-static bool has_excess(wr_pool *pool, size_t keep)
+static bool should_go(const wr_pool *pool, const wr_slab *slab, size_t keep, wr_trim which)
 {
-    uint64_t clean_bins = 0;
+    if (slab->map != NULL ? slab->map->exported : slab->exported)
+        return false;
+    return (pool->reserved > keep || (slab->outgrown && which == WR_TRIM_IF_IDLE)) &&
+           (which == WR_TRIM_ALL ? slab->live == 0 : wr_slab_is_clean(pool, slab));
+}
+
+static bool has_excess(wr_pool *pool, size_t keep, wr_trim which)
+{
+    bool possible = which == WR_TRIM_ALL;
     bool found = false;
 
     wr_spin_lock(&pool->lock);
     /* Every weir_malloc asks, so it must not walk over all the frees that are still pending. */
     for (int tier = 0; tier < WR_TIERS; tier++)
-        clean_bins |= pool->clean.filled[tier];
+        possible |= pool->clean.filled[tier] != 0;
     WR_LIST_EACH (node, &pool->slabs) {
-        const wr_block *first = WR_CONTAINER(node, wr_slab, in_pool)->first;
-
-        if (found || clean_bins == 0 || pool->reserved <= keep)
+        if (found || !possible || (pool->reserved <= keep && pool->outgrown == 0))
             break;
-        found = first->cache == &pool->clean && first->after == NULL;
+        found = should_go(pool, WR_CONTAINER(node, wr_slab, in_pool), keep, which);
     }
     wr_spin_unlock(&pool->lock);
     return found;
 }
 
-weir_status wr_pool_trim(wr_pool *pool, size_t keep, bool may_wait)
+static void release_slabs(wr_pool *pool, size_t keep, wr_trim which)
 {
-    bool idle = true;
     wr_list detached;
-
-    WR_TRY(wr_pool_poll(pool));
-    if (!has_excess(pool, keep))
-        return WEIR_OK;
-    /* The vendors' frees wait for the device, and stall other threads' calls while they do. */
-    if (wr_active->is_gpu)
-        WR_TRY(may_wait ? wr_device_drain(pool->device) : wr_device_is_idle(pool->device, &idle));
-    if (!idle)
-        return WEIR_OK;
 
     wr_list_init(&detached);
     wr_slabs_begin_move();
     wr_spin_lock(&pool->lock);
-    WR_LIST_EACH (node, &pool->slabs)
-        if (pool->reserved > keep && wr_slab_detach(pool, WR_CONTAINER(node, wr_slab, in_pool)))
-            wr_list_append(&detached, node);
+    WR_LIST_EACH (node, &pool->slabs) {
+        wr_slab *slab = WR_CONTAINER(node, wr_slab, in_pool);
+
+        if (!should_go(pool, slab, keep, which))
+            continue;
+        wr_slab_detach(pool, slab);
+        wr_list_append(&detached, node);
+    }
     wr_spin_unlock(&pool->lock);
 
     bool any = !wr_list_empty(&detached);
     WR_LIST_EACH (node, &detached)
         wr_slab_destroy(pool, WR_CONTAINER(node, wr_slab, in_pool));
     wr_slabs_end_move(any);
-    return WEIR_OK;
 }
 
-static weir_status reclaim(wr_pool *pool, bool thorough)
+weir_status wr_pool_trim(wr_pool *pool, size_t keep, wr_trim which)
 {
-    for (uint64_t before = WR_POOL_READ(pool, pool->frees); thorough;)
-        WR_TRY(wr_pool_await(pool, before, &thorough));
-    return wr_pool_trim(pool, 0, true);
+    uint64_t before = WR_POOL_READ(pool, pool->frees);
+    bool idle = true;
+
+    wr_exports_let_go();
+    WR_TRY(wr_pool_poll(pool));
+    if (which == WR_TRIM_ALL) {
+        for (bool pending = has_excess(pool, keep, which); pending;)
+            WR_TRY(wr_pool_await(pool, before, &pending));
+        which = WR_TRIM_CLEAN;
+    }
+    if (!has_excess(pool, keep, which))
+        return WEIR_OK;
+    /* A program that frees too early for another device gets the checker's report, not a crash. */
+    for (int i = 0; idle && i < wr_device_count; i++) {
+        wr_device *device = wr_device_if_open(i);
+
+        if (device == pool->device ||
+            (device != NULL && wr_watching != NULL && wr_watching->checks && !wr_device_is_lost(i)))
+            WR_TRY(which == WR_TRIM_IF_IDLE ? wr_device_is_idle(device, &idle)
+                                            : wr_device_drain(device));
+    }
+    if (idle)
+        release_slabs(pool, keep, which);
+    return WEIR_OK;
 }
 
 /* Pinned memory is the host's, whichever device it was allocated for. */
@@ -130,14 +153,14 @@ static bool competes(const wr_pool *pool, const wr_device *device, weir_memory k
     return pool->device == device && (any_kind || pool->kind == WEIR_MEMORY_DEVICE);
 }
 
-weir_status wr_pools_reclaim(wr_device *device, weir_memory kind, bool thorough)
+weir_status wr_pools_reclaim(wr_device *device, weir_memory kind, wr_trim which)
 {
     for (int i = 0; i < wr_device_count; i++) {
         wr_device *holder = wr_device_if_open(i);
 
         for (int use = 0; holder != NULL && use < WR_POOL_USES; use++)
             if (competes(wr_pool_of(holder, use), device, kind))
-                WR_TRY(reclaim(wr_pool_of(holder, use), thorough));
+                WR_TRY(wr_pool_trim(wr_pool_of(holder, use), 0, which));
     }
     return WEIR_OK;
 }

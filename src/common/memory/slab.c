@@ -1,6 +1,7 @@
 #include "common/memory/slab.h"
 
 #include "common/base/error.h"
+#include "common/memory/exports.h"
 #include "common/memory/index.h"
 #include "common/memory/release.h"
 
@@ -76,7 +77,7 @@ weir_status wr_slab_wrap(void *base, size_t size, weir_memory kind, wr_slab **sl
         free(block);
         return wr_fail_memory("a pool's records");
     }
-    *made = (wr_slab){.base = base, .size = size, .kind = kind, .first = block};
+    *made = (wr_slab){.base = base, .size = size, .kind = kind, .first = block, .live = 1};
     *block = (wr_block){.slab = made, .size = size};
     wr_list_init(&made->in_pool);
     wr_list_init(&block->in_cache);
@@ -108,7 +109,7 @@ static weir_status fill_slab(wr_pool *pool, wr_slab *slab)
 {
     void *base = NULL;
 
-    slab->shift = wr_tier_shift(slab->tier);
+    slab->shift = wr_tier_shift(wr_pool_has_limit(pool) ? WR_TIER_TINY : slab->tier);
     while ((slab->size - 1) >> slab->shift >= WR_SLAB_GRANULES)
         slab->shift++;
     slab->map = take_map();
@@ -149,6 +150,7 @@ void wr_slab_destroy(wr_pool *pool, wr_slab *slab)
     wr_extent erased;
 
     wr_release_begin(&turn, slab->base);
+    wr_exports_forget(slab->base);
     (void)wr_index_erase(slab->base, slab->map ? WR_ORIGIN_POOL : WR_ORIGIN_POOL_GAP, &erased);
     release_memory(pool, slab);
     wr_release_end(&turn);

@@ -17,6 +17,7 @@ typedef struct wr_slab_map {
     _Atomic(struct wr_pool *) pool; /* whose lock guards writes; NULL while the map is unused */
     _Atomic(unsigned) shift;        /* a granule has 2^shift bytes */
     _Atomic(uintptr_t) base;
+    atomic_bool exported; /* it has shares, or another process may have it mapped */
     struct wr_slab_map *next_unused;
     _Atomic(uint64_t) summary[WR_SLAB_WORDS / 64]; /* a bit for each word of `starts` in use */
     _Atomic(uint64_t) starts[WR_SLAB_WORDS];

@@ -19,8 +19,19 @@ extern atomic_bool wr_logging;
 weir_status wr_enter_slowly(void);
 /* Waits for the work that was pending when the process began to exit. */
 weir_status wr_await_exit_work(void);
+/* After WEIR_ERR_OUT_OF_MEMORY: whether cached memory has gone back, so that the call should be
+ * made once more (R7). */
+WR_COLD bool wr_made_room(bool already);
 void wr_log_no_gpu(const char *why);
 WR_COLD void wr_log_call(weir_status status, const char *format, ...) WR_PRINTF(2, 3);
+
+/* Passes on the status of a call that must not be made again: it may be half done, or has already
+ * made what room it could. */
+static inline weir_status wr_final(weir_status status)
+{
+    wr_self.failure_is_final = status == WEIR_ERR_OUT_OF_MEMORY;
+    return status;
+}
 
 static inline weir_status wr_enter(const char *call, void *call_site)
 {
@@ -49,8 +60,11 @@ static inline weir_status wr_enter(const char *call, void *call_site)
 #define WR_RETURN_QUICKLY(work, ...)                                                               \
     do {                                                                                           \
         weir_status result = wr_enter(__func__, __builtin_return_address(0));                      \
+        bool made_room = false;                                                                    \
         if (WR_LIKELY(result == WEIR_OK))                                                          \
-            result = (work);                                                                       \
+            while (WR_UNLIKELY((result = (work)) == WEIR_ERR_OUT_OF_MEMORY) &&                     \
+                   wr_made_room(made_room))                                                        \
+                made_room = true;                                                                  \
         if (WR_UNLIKELY(atomic_load_explicit(&wr_logging, memory_order_relaxed)))                  \
             wr_log_call(result, __VA_ARGS__);                                                      \
         return result;                                                                             \
@@ -68,7 +82,7 @@ static inline bool wr_is_exiting(void)
     do {                                                                                           \
         if (wr_is_exiting())                                                                       \
             return wr_await_exit_work();                                                           \
-        WR_RETURN(work, __VA_ARGS__);                                                              \
+        WR_RETURN(wr_final(work), __VA_ARGS__);                                                    \
     } while (0)
 
 #endif

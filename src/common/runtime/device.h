@@ -19,6 +19,7 @@ typedef struct wr_device {
     int64_t attrs[WR_DEVICE_ATTRS];             /* by weir_device_attr */
     char texts[WR_DEVICE_TEXTS][WR_TEXT_BYTES]; /* by weir_device_text */
     _Atomic(uint64_t) peers;                    /* a bit for each device whose memory it reaches */
+    _Atomic(uint64_t) guests; /* and for each whose streams have copied or filled its memory */
 
     /* Each belongs to one layer, from its open_device to its close_device. */
     struct wr_stream *null_stream;
@@ -40,6 +41,8 @@ weir_status wr_device_open_current(wr_device **device);
 weir_status wr_device_current(int *index);
 /* The device if it is open, and otherwise NULL. */
 wr_device *wr_device_if_open(int index);
+
+weir_status wr_peer_enable(int index, int peer);
 
 /* Whether weir_peer_enable has let `device` reach the memory of `peer`. */
 static inline bool wr_device_reaches(wr_device *device, int peer)

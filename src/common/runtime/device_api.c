@@ -155,7 +155,7 @@ weir_status weir_peer_query(int device, int peer, bool *can_access)
     WR_RETURN(peer_query(device, peer, can_access), "%d, %d, %p", device, peer, (void *)can_access);
 }
 
-static weir_status peer_enable(int index, int peer)
+weir_status wr_peer_enable(int index, int peer)
 {
     wr_device *device = NULL;
     wr_device *other = NULL;
@@ -176,5 +176,5 @@ static weir_status peer_enable(int index, int peer)
 
 weir_status weir_peer_enable(int device, int peer)
 {
-    WR_RETURN(peer_enable(device, peer), "%d, %d", device, peer);
+    WR_RETURN(wr_peer_enable(device, peer), "%d, %d", device, peer);
 }

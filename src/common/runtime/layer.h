@@ -22,6 +22,8 @@ typedef struct wr_layer {
     void (*stream_finished)(struct wr_stream *stream);
     /* weir_device_sync has just waited for the device. */
     void (*device_synced)(struct wr_device *device);
+    /* The vendor has run out of memory: releases what is cached, and says whether there was any. */
+    bool (*make_room)(void);
     /* In weir_shutdown, with every device idle and before any is closed. */
     void (*quiesce)(void);
     void (*close_device)(struct wr_device *device);
@@ -34,6 +36,6 @@ extern const wr_layer *const wr_layers[];
 extern const size_t wr_layer_count;
 
 extern const wr_layer wr_stream_layer, wr_memory_layer, wr_module_layer, wr_copy_layer,
-    wr_watch_layer;
+    wr_share_layer, wr_watch_layer;
 
 #endif

@@ -163,6 +163,22 @@ static weir_status start(void)
     return WEIR_OK;
 }
 
+bool wr_made_room(bool already)
+{
+    bool worth_trying = !already && !wr_self.failure_is_final && weir_error_native() != 0;
+    bool made = false;
+    int cancel_state = 0;
+
+    wr_self.failure_is_final = false;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    for (size_t i = 0; worth_trying && i < wr_layer_count; i++)
+        made |= wr_layers[i]->make_room != NULL && wr_layers[i]->make_room();
+    pthread_setcancelstate(cancel_state, NULL);
+    if (made)
+        wr_error_withdraw();
+    return made;
+}
+
 static weir_status check_permitted(void)
 {
     wr_phase phase = atomic_load(&wr_current_phase);

@@ -39,7 +39,8 @@ typedef struct wr_watcher {
     void (*event_ended)(wr_event *event);
 
     /* Memory that comes and goes outside a stream; the rest are WR_OP_ALLOC and WR_OP_FREE.
-     * weir_free has waited for the memory's own device by then, and has not yet released it. */
+     * weir_free has waited for the devices that reach the memory by then, and has not yet released
+     * it. */
     void (*memory_began)(const struct wr_extent *extent);
     void (*memory_ended)(const struct wr_extent *extent);
     /* A call was refused because `ptr` is in a pool but not allocated. */

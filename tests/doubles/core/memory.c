@@ -50,7 +50,8 @@ static char *map(size_t size, int protection, int sharing)
  * Shared memory stands for that file, since it too has an inode. */
 static bool is_fragment(const sim_block *block)
 {
-    return sim_is_amd() && block->kind == SIM_DEVICE && block->size < FRAGMENT_BYTES;
+    return sim_is_amd() && block->kind == SIM_DEVICE && block->size < FRAGMENT_BYTES &&
+           !block->imported;
 }
 
 static void keep_readable(const sim_block *fragment)
@@ -67,9 +68,11 @@ static void keep_readable(const sim_block *fragment)
 
 static void add(sim_block description)
 {
+    static uint32_t last_id;
     sim_block *block = sim_new(sizeof(*block));
 
     *block = description;
+    block->id = ++last_id;
     sim_block **entry = tsearch(block, &by_address, compare);
     if (!entry || *entry != block)
         sim_trap("memory at %p was freed while it was registered", (void *)block->base);
@@ -81,9 +84,11 @@ static void discard(sim_block *block)
 {
     if (block->users > 0)
         sim_trap("pending work still uses the memory at %p", (void *)block->base);
+    if (sim_ipc_is_open_elsewhere(block))
+        sim_trap("another process still has the memory at %p open", (void *)block->base);
     tdelete(block, &by_address, compare);
     LIST_REMOVE(block, in_all);
-    if (block->kind == SIM_DEVICE)
+    if (block->kind == SIM_DEVICE && !block->imported)
         device_bytes[block->context->device] -= block->size;
     if (block->kind != SIM_REGISTERED)
         munmap(block->bytes, block->size);
@@ -98,6 +103,30 @@ void sim_block_release(sim_block *block)
 {
     sim.live_objects -= !block->in_module;
     discard(block);
+}
+
+sim_block *sim_block_imported(int segment, const sim_context *context)
+{
+    sim_block *block = LIST_FIRST(&blocks);
+
+    while (block && !(block->imported && block->segment == segment && block->context == context))
+        block = LIST_NEXT(block, in_all);
+    return block;
+}
+
+void *sim_block_import(sim_context *context, int segment, char *bytes, size_t size)
+{
+    char *base = map(size, PROT_NONE, MAP_PRIVATE);
+
+    add((sim_block){.base = base,
+                    .size = size,
+                    .bytes = bytes,
+                    .device_base = base,
+                    .kind = SIM_DEVICE,
+                    .context = context,
+                    .imported = true,
+                    .segment = segment});
+    return base;
 }
 
 size_t sim_blocks_release(const sim_context *context)
@@ -161,7 +190,7 @@ int sim_free(void *ptr, bool as_host_memory)
         return SIM_OK;
     if (block && block->kind == SIM_REGISTERED && sim_is_amd())
         sim_trap("%p was registered, not allocated", ptr);
-    if (!block || block->kind == SIM_REGISTERED ||
+    if (!block || block->kind == SIM_REGISTERED || block->imported ||
         (!sim_is_amd() && as_host_memory != (block->kind == SIM_PINNED)))
         return SIM_INVALID_VALUE;
     return wait_and_release(block, ptr);

@@ -205,12 +205,17 @@ typedef struct sim_block {
     sim_memory kind;
     sim_context *context;
     bool in_module; /* it counts as a part of that */
+    bool exported, imported;
+    int segment; /* that holds its bytes, if it is either */
+    uint32_t id;
     unsigned users; /* pending operations */
     LIST_ENTRY(sim_block) in_all;
 } sim_block;
 
 sim_block *sim_block_at(const void *ptr); /* NULL for pageable memory */
 void sim_block_release(sim_block *block);
+sim_block *sim_block_imported(int segment, const sim_context *context);
+void *sim_block_import(sim_context *context, int segment, char *bytes, size_t size);
 size_t sim_blocks_release(const sim_context *context); /* gives their number */
 int sim_alloc(sim_memory kind, size_t size, void *ptr_out);
 int sim_free(void *ptr, bool as_host_memory);
@@ -218,6 +223,15 @@ int sim_register(void *ptr, size_t size);
 int sim_unregister(void *ptr);
 int sim_device_pointer(void *ptr_out, const void *host);
 int sim_memory_info(size_t *free_bytes, size_t *total_bytes);
+
+/* ---- ipc.c ----------------------------------------------------------------------------- */
+
+enum { SIM_IPC_HANDLE_BYTES = 64 };
+
+int sim_ipc_export(void *handle_out, const void *ptr);
+int sim_ipc_open(void *ptr_out, const void *handle_bytes);
+int sim_ipc_close(void *ptr);
+bool sim_ipc_is_open_elsewhere(const sim_block *block);
 
 /* ---- transfer.c ------------------------------------------------------------------------ */
 

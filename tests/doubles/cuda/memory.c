@@ -62,6 +62,23 @@ CUresult cuMemPrefetchAsync(CUdeviceptr devPtr, size_t count, CUdevice dstDevice
     return SIM_SERVE(SIM_WORKS, sim_prefetch((void *)devPtr, count, dstDevice, hStream));
 }
 
+CUresult cuIpcGetMemHandle(CUipcMemHandle *pHandle, CUdeviceptr dptr)
+{
+    return SIM_SERVE(SIM_WORKS, sim_ipc_export(pHandle, (void *)dptr));
+}
+
+CUresult cuIpcOpenMemHandle(CUdeviceptr *pdptr, CUipcMemHandle handle, unsigned Flags)
+{
+    return SIM_SERVE(SIM_WORKS, Flags == CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS
+                                    ? sim_ipc_open(pdptr, &handle)
+                                    : SIM_INVALID_VALUE);
+}
+
+CUresult cuIpcCloseMemHandle(CUdeviceptr dptr)
+{
+    return SIM_SERVE(SIM_RELEASES, sim_ipc_close((void *)dptr));
+}
+
 /* Managed memory reads as device memory, and an unknown address leaves its range unwritten. */
 static int pointer_attribute(CUpointer_attribute which, void *value, CUdeviceptr ptr)
 {
@@ -82,6 +99,8 @@ static int pointer_attribute(CUpointer_attribute which, void *value, CUdeviceptr
         return block ? SIM_ANSWER((CUdeviceptr *)value, (CUdeviceptr)block->base) : SIM_OK;
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
         return block ? SIM_ANSWER((size_t *)value, block->size) : SIM_OK;
+    case CU_POINTER_ATTRIBUTE_BUFFER_ID:
+        return SIM_ANSWER((unsigned long long *)value, block ? block->id : 0);
     default:
         sim_trap("the double lacks pointer attribute %d", (int)which);
     }

@@ -81,6 +81,23 @@ hipError_t hipMemPrefetchAsync(const void *dev_ptr, size_t count, int device, hi
     return SIM_SERVE(SIM_WORKS, sim_prefetch(dev_ptr, count, device, stream));
 }
 
+hipError_t hipIpcGetMemHandle(hipIpcMemHandle_t *handle, void *devPtr)
+{
+    return SIM_SERVE(SIM_WORKS, sim_ipc_export(handle, devPtr));
+}
+
+hipError_t hipIpcOpenMemHandle(void **devPtr, hipIpcMemHandle_t handle, unsigned flags)
+{
+    return SIM_SERVE(SIM_WORKS, flags == hipIpcMemLazyEnablePeerAccess
+                                    ? sim_ipc_open(devPtr, &handle)
+                                    : SIM_INVALID_VALUE);
+}
+
+hipError_t hipIpcCloseMemHandle(void *devPtr)
+{
+    return SIM_SERVE(SIM_RELEASES, sim_ipc_close(devPtr));
+}
+
 /* Managed memory reads as host memory. */
 static unsigned type_of(const sim_block *block)
 {
@@ -123,6 +140,8 @@ static int pointer_attribute(hipPointer_attribute which, void *value, const char
         return device_base ? SIM_ANSWER((void **)value, block->base) : SIM_OK;
     case HIP_POINTER_ATTRIBUTE_RANGE_SIZE:
         return SIM_ANSWER((uint32_t *)value, block ? (uint32_t)block->size : 0);
+    case HIP_POINTER_ATTRIBUTE_BUFFER_ID:
+        return SIM_ANSWER((uint32_t *)value, block ? block->id : 0);
     default:
         sim_trap("the double lacks pointer attribute %d", (int)which);
     }

@@ -192,6 +192,25 @@ TEST(failure, of_each_vendor_call_for_lack_of_memory, NEEDS_DOUBLE | NEEDS_HEAVY
     fail_each(VENDOR_OUT_OF_MEMORY, false, WEIR_ERR_OUT_OF_MEMORY);
 }
 
+TEST(failure, for_lack_of_room_is_tried_again_without_the_cache, NEEDS_DOUBLE)
+{
+    const char *load = test_can(NEEDS_CUDA) ? "cuModuleLoad" : "hipModuleLoad";
+    const char *source = "extern \"C\" __global__ void k() {}";
+    weir_module module;
+    void *block;
+
+    ASSERT_OK(weir_malloc_async(WEIR_MEMORY_DEVICE, 64 * MIB, NULL, &block));
+    ASSERT_OK(weir_free_async(block, NULL));
+    ASSERT_REFUSED(WEIR_ERR_INVALID_VALUE, weir_device_count, NULL);
+    test_double_fail(load, VENDOR_OUT_OF_MEMORY);
+    ASSERT_OK(weir_module_compile(0, source, NULL, NULL, &module));
+    ASSERT_EQ(test_pool_stat(0, WEIR_MEMORY_DEVICE, WEIR_POOL_RESERVED_BYTES), 0);
+    ASSERT_MESSAGE("weir_device_count");
+
+    test_double_fail(load, VENDOR_OUT_OF_MEMORY);
+    ASSERT_REFUSED(WEIR_ERR_OUT_OF_MEMORY, weir_module_compile, 0, source, NULL, NULL, &module);
+}
+
 /* CUDA and HIP agree on these numbers. */
 TEST(failure, has_the_status_of_the_vendors_code, NEEDS_DOUBLE)
 {

@@ -67,12 +67,15 @@ TEST(peer, without_a_route_copies_are_staged, NEEDS_DOUBLE)
 TEST(peer, a_prefetch_to_another_device_keeps_its_place_in_the_null_stream,
      NEEDS_DOUBLE | NEEDS_HOLDS)
 {
-    char *managed = test_alloc(0, WEIR_MEMORY_MANAGED, KIB);
+    void *managed = NULL;
     char *mark = test_alloc(0, WEIR_MEMORY_PINNED, 1);
     weir_stream before = test_stream(0, 0);
     weir_stream after = test_stream(0, 0);
     weir_stream far = test_stream(1, 0);
     struct test_hold hold;
+
+    ASSERT_OK(weir_device_set(0));
+    ASSERT_VENDOR_OK(test_vendor()->alloc(WEIR_MEMORY_MANAGED, KIB, &managed));
 
     /* It orders this device's blocking streams, and no stream of the other. */
     test_hold(&hold, before);
@@ -87,7 +90,7 @@ TEST(peer, a_prefetch_to_another_device_keeps_its_place_in_the_null_stream,
     test_hold(&hold, far);
     ASSERT_OK(weir_prefetch_async(managed, KIB, 1, NULL));
     ASSERT_OK(weir_stream_sync(NULL));
-    ASSERT_OK(weir_free(managed));
+    ASSERT_VENDOR_OK(test_vendor()->release(WEIR_MEMORY_MANAGED, managed));
     test_release(&hold);
     ASSERT_OK(weir_shutdown());
     ASSERT_EQ(test_double()->live_objects, 0);
