@@ -86,6 +86,57 @@ static void enqueue(const struct halo *halo, const weir_copy3d *copies, size_t c
         check(weir_memcpy3d_async(&copies[i], stream));
 }
 
+static size_t face_bytes(const struct grid *grid, int face)
+{
+    const struct box box = layer(grid, face, false);
+
+    return box_cells(&box) * sizeof(double);
+}
+
+static void *half_for(const struct halo *halo, void *buffer, int face, int step)
+{
+    return (char *)buffer + (halo->shared[face] && step % 2 ? face_bytes(halo->grid, face) : 0);
+}
+
+/* Sends to the neighbour on `face`, and receives from the one opposite. */
+static void pass_on(const struct grid *grid, int face, const void *mine, void *theirs, int bytes)
+{
+    MPI_Sendrecv(mine, bytes, MPI_BYTE, grid->neighbour[face], face, theirs, bytes, MPI_BYTE,
+                 grid->neighbour[face ^ 1], face, grid->comm, MPI_STATUS_IGNORE);
+}
+
+/* An import fails if the neighbour is on another node, or if no route joins the two devices. */
+static void share_faces(struct halo *halo)
+{
+    const struct grid *grid = halo->grid;
+    bool imported[FACES] = {false};
+
+    for (int face = 0; face < FACES; face++) {
+        const size_t bytes = 2 * face_bytes(grid, face);
+        weir_share mine = {{0}};
+        weir_share theirs;
+
+        if (grid->neighbour[face] == grid->rank)
+            continue;
+        check(weir_malloc(grid->device, WEIR_MEMORY_DEVICE, bytes, &halo->incoming[face]));
+        (void)weir_memory_export(halo->incoming[face], bytes, &mine);
+        pass_on(grid, face, &mine, &theirs, sizeof mine);
+        imported[face ^ 1] =
+            weir_memory_import(grid->device, &theirs, &halo->outgoing[face ^ 1]) == WEIR_OK;
+    }
+    for (int face = 0; face < FACES; face++)
+        pass_on(grid, face, &imported[face], &halo->shared[face ^ 1], sizeof(bool));
+    for (int face = 0; face < FACES; face++) {
+        halo->shared[face] &= imported[face];
+        if (!halo->shared[face])
+            check(weir_memory_close(halo->outgoing[face]));
+    }
+    MPI_Barrier(grid->comm);
+    for (int face = 0; face < FACES; face++)
+        if (!halo->shared[face])
+            check(weir_free(halo->incoming[face]));
+}
+
 void halo_open(struct halo *halo, const struct grid *grid, const struct options *options)
 {
     const bool on_device = options->buffers == BUFFERS_DEVICE ||
@@ -96,11 +147,12 @@ void halo_open(struct halo *halo, const struct grid *grid, const struct options 
         .kind = on_device ? WEIR_MEMORY_DEVICE : WEIR_MEMORY_PINNED,
         .per_face = options->vendor_copies,
     };
+    if (!options->no_sharing)
+        share_faces(halo);
     for (int face = 0; face < FACES; face++) {
-        if (grid->neighbour[face] == grid->rank)
+        if (grid->neighbour[face] == grid->rank || halo->shared[face])
             continue;
-        const struct box box = layer(grid, face, false);
-        const size_t bytes = box_cells(&box) * sizeof(double);
+        const size_t bytes = face_bytes(grid, face);
         check(weir_malloc(grid->device, halo->kind, bytes, &halo->outgoing[face]));
         check(weir_malloc(grid->device, halo->kind, bytes, &halo->incoming[face]));
     }
@@ -108,13 +160,15 @@ void halo_open(struct halo *halo, const struct grid *grid, const struct options 
 
 void halo_close(struct halo *halo)
 {
-    for (int face = 0; face < FACES; face++) {
-        check(weir_free(halo->outgoing[face]));
+    for (int face = 0; face < FACES; face++)
+        check(halo->shared[face] ? weir_memory_close(halo->outgoing[face])
+                                 : weir_free(halo->outgoing[face]));
+    MPI_Barrier(halo->grid->comm); /* the neighbours have closed what this rank exported */
+    for (int face = 0; face < FACES; face++)
         check(weir_free(halo->incoming[face]));
-    }
 }
 
-void halo_pack(const struct halo *halo, double *field, weir_stream stream)
+void halo_pack(const struct halo *halo, double *field, int step, weir_stream stream)
 {
     const struct grid *grid = halo->grid;
     weir_copy3d copies[FACES];
@@ -123,8 +177,9 @@ void halo_pack(const struct halo *halo, double *field, weir_stream stream)
         const struct box own = layer(grid, face, false);
         const struct box opposite = layer(grid, face ^ 1, true);
         /* A rank that is its own neighbour copies straight into its ghosts on the far side. */
-        const struct side to = halo->outgoing[face] ? in_buffer(halo->outgoing[face], &own)
-                                                    : in_field(grid, field, &opposite);
+        const struct side to =
+            halo->outgoing[face] ? in_buffer(half_for(halo, halo->outgoing[face], face, step), &own)
+                                 : in_field(grid, field, &opposite);
         copies[face] = box_copy(to, in_field(grid, field, &own), &own);
     }
     enqueue(halo, copies, FACES, stream);
@@ -135,11 +190,13 @@ static void start_messages(const struct halo *halo, int face, MPI_Request *recei
                            MPI_Request *send)
 {
     const struct grid *grid = halo->grid;
-    const struct box box = layer(grid, face, false);
-    const size_t cells = box_cells(&box);
+    const size_t bytes = halo->shared[face] ? 0 : face_bytes(grid, face);
+    const size_t cells = bytes / sizeof(double);
 
-    check(weir_check_host_begin(halo->incoming[face], cells * sizeof(double), WEIR_WRITE));
-    check(weir_check_host_begin(halo->outgoing[face], cells * sizeof(double), WEIR_READ));
+    if (!halo->shared[face]) {
+        check(weir_check_host_begin(halo->incoming[face], bytes, WEIR_WRITE));
+        check(weir_check_host_begin(halo->outgoing[face], bytes, WEIR_READ));
+    }
     /* The tag is the sender's face, since both neighbours on an axis can be the same rank. */
     MPI_Irecv(halo->incoming[face], (int)cells, MPI_DOUBLE, grid->neighbour[face], face ^ 1,
               grid->comm, receive);
@@ -147,7 +204,7 @@ static void start_messages(const struct halo *halo, int face, MPI_Request *recei
               send);
 }
 
-void halo_exchange(const struct halo *halo, double *field, weir_stream stream)
+void halo_exchange(const struct halo *halo, double *field, int step, weir_stream stream)
 {
     MPI_Request requests[2 * FACES];
     MPI_Status statuses[2 * FACES];
@@ -168,10 +225,12 @@ void halo_exchange(const struct halo *halo, double *field, weir_stream stream)
     MPI_Waitall((int)(2 * count), requests, statuses);
 
     for (size_t i = 0; i < count; i++) {
-        void *incoming = halo->incoming[remote[i]];
+        void *incoming = half_for(halo, halo->incoming[remote[i]], remote[i], step);
         const struct box ghosts = layer(halo->grid, remote[i], true);
-        check(weir_check_host_end(incoming));
-        check(weir_check_host_end(halo->outgoing[remote[i]]));
+        if (!halo->shared[remote[i]]) {
+            check(weir_check_host_end(incoming));
+            check(weir_check_host_end(halo->outgoing[remote[i]]));
+        }
         copies[i] =
             box_copy(in_field(halo->grid, field, &ghosts), in_buffer(incoming, &ghosts), &ghosts);
     }

@@ -34,13 +34,17 @@ static void describe(const struct halo *halo, int steps)
 {
     const struct grid *grid = halo->grid;
     const char *device;
+    int shared = 0;
 
+    for (int face = 0; face < FACES; face++)
+        shared += halo->shared[face];
     check(weir_device_get_text(grid->device, WEIR_DEVICE_NAME, &device));
     printf("problem    %d^3 cells, %d steps\n", grid->size, steps);
     printf("ranks      %dx%dx%d\n", grid->ranks[0], grid->ranks[1], grid->ranks[2]);
     printf("backend    %s (%s)\n", weir_backend_name(), device);
     printf("halos      %s, %s buffers\n", halo->per_face ? "a vendor copy per face" : "one batch",
            halo->kind == WEIR_MEMORY_DEVICE ? "device" : "pinned");
+    printf("shared     %d faces of rank 0\n", shared);
 }
 
 int main(int argc, char **argv)

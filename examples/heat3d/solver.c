@@ -72,6 +72,7 @@ void solver_open(struct solver *solver, const struct halo *halo, const double *i
 
     solver->grid = grid;
     solver->halo = halo;
+    solver->step = 0;
     check(weir_module_compile(grid->device, source, "heat3d.cu", NULL, &solver->module));
     check(weir_module_kernel(solver->module, "diffuse", &solver->kernel));
     check(weir_stream_create(grid->device, WEIR_STREAM_NONBLOCKING, &solver->interior_stream));
@@ -91,11 +92,11 @@ void solver_advance(struct solver *solver, int steps)
     struct region interior;
 
     split(solver->grid, &shell, &interior);
-    for (int step = 0; step < steps; step++) {
+    for (int step = 0; step < steps; step++, solver->step++) {
         weir_range_push("step");
-        halo_pack(solver->halo, solver->now, solver->halo_stream);
+        halo_pack(solver->halo, solver->now, solver->step, solver->halo_stream);
         diffuse(solver, &interior, 1, solver->interior_stream);
-        halo_exchange(solver->halo, solver->now, solver->halo_stream);
+        halo_exchange(solver->halo, solver->now, solver->step, solver->halo_stream);
         diffuse(solver, &shell, FACES, solver->halo_stream);
 
         /* In the next step each stream reads cells that the other has just written. */

@@ -17,6 +17,7 @@ struct solver {
     weir_stream halo_stream;
     void *now;
     void *next;
+    int step;
 };
 
 /* `initial` and `result` are host arrays laid out as the grid says. */

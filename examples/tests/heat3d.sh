@@ -35,12 +35,16 @@ same_as_one_rank() {
 }
 
 same_as_one_rank 2
+# Two GPUs may have no route between them.
+[[ $WEIR_BACKEND != host ]] || expect "$output" 'shared     2 faces of rank 0'
+same_as_one_rank 2 --no-sharing
+expect "$output" 'shared     0 faces of rank 0'
 WEIR_HOST_DEVICES=2 WEIR_HOST_JITTER=1 same_as_one_rank 4
 expect "$output" 'ranks      1x2x2'
-same_as_one_rank 4 --ranks=4x1x1 --vendor-copies
+same_as_one_rank 4 --ranks=4x1x1 --vendor-copies --no-sharing
 # Any MPI can read the host backend's device memory, so it can stand in for a GPU-aware one.
 if [[ $WEIR_BACKEND == host ]]; then
-    same_as_one_rank 2 --ranks=2x1x1 --buffers=device
+    same_as_one_rank 2 --ranks=2x1x1 --buffers=device --no-sharing
 fi
 
 # Half the cell width, to the same time: a second-order scheme has a quarter of the error.
