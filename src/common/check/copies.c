@@ -13,7 +13,10 @@ typedef struct side {
 
 typedef struct transfer {
     wr_sequence *sequence;
-    WR_ARRAY(side) sides;
+    struct {
+        side *items; /* room for two for each item */
+        size_t count;
+    } sides;
     bool host_reads;
     wr_extent recent[2]; /* of a source and of a destination: items tend to share them */
 
@@ -59,7 +62,8 @@ static weir_status refuse_stray(wr_sequence *sequence, const wr_access *access)
 static void add_side(transfer *copy, const wr_access *access, bool by_host)
 {
     copy->host_reads |= by_host;
-    wr_check_allocated(WR_ARRAY_ADD(&copy->sides, (side){.access = *access, .by_host = by_host}));
+    copy->sides.items[copy->sides.count].access = *access;
+    copy->sides.items[copy->sides.count++].by_host = by_host;
 }
 
 static weir_status add_item(transfer *copy, const wr_op *op, const weir_copy3d *box, size_t item)
@@ -146,7 +150,7 @@ static bool overlaps_itself(transfer *copy)
         copy->overlapping[1] = at;
         if (wr_tree_search(&writes, &search) || (is_write && wr_tree_search(&reads, &search)))
             return true;
-        at->node.bytes = search.bytes;
+        at->node = (wr_node){.bytes = search.bytes};
         wr_tree_insert(is_write ? &writes : &reads, &at->node);
     }
     return false;
@@ -195,11 +199,17 @@ static weir_status run_and_judge(transfer *copy, const wr_work *work, wr_pass_on
 
 weir_status wr_check_copy(const wr_work *work, wr_pass_on *run)
 {
-    transfer copy = {.sequence = wr_sequence_of(work->watched.stream)};
-    weir_status status = describe(&copy, work->op);
+    size_t count = work->op->copy.count;
+    side pair[2], *sides = count > 1 ? reallocarray(NULL, count, sizeof(pair)) : pair;
+    transfer copy = {.sequence = wr_sequence_of(work->watched.stream), .sides.items = sides};
 
+    if (!wr_check_allocated(sides != NULL))
+        return run(work);
+
+    weir_status status = describe(&copy, work->op);
     if (status == WEIR_OK)
         status = run_and_judge(&copy, work, run);
-    free(copy.sides.items);
+    if (sides != pair)
+        free(sides);
     return status;
 }

@@ -17,6 +17,7 @@ typedef struct record {
     wr_tree *tree;
     wr_access access;
     WR_ARRAY(wr_step *) steps; /* by time */
+    wr_step *only;             /* holds them, with no capacity, until there is a second */
     wr_list in_latest;         /* in the `records` of its last step */
     struct record *next_replaced;
 } record;
@@ -58,7 +59,8 @@ static void record_destroy(record *entry)
     for (size_t i = 0; i < entry->steps.count; i++)
         wr_step_release(entry->steps.items[i]);
     wr_mask_release(entry->access.mask);
-    free(entry->steps.items);
+    if (entry->steps.capacity != 0)
+        free(entry->steps.items);
     free(entry);
 }
 
@@ -68,13 +70,12 @@ static void record_create(const newcomer *comer, uint64_t rank)
 
     if (entry == NULL)
         return;
-    *entry = (record){.node = {.bytes = comer->bounds, .rank = rank},
-                      .tree = tree_for(comer, comer->access->mode),
-                      .access = *comer->access};
-    if (!wr_check_allocated(WR_ARRAY_ADD(&entry->steps, wr_step_retain(comer->step)))) {
-        free(entry);
-        return;
-    }
+    entry->node.bytes = comer->bounds;
+    entry->node.rank = rank;
+    entry->tree = tree_for(comer, comer->access->mode);
+    entry->access = *comer->access;
+    entry->only = wr_step_retain(comer->step);
+    entry->steps = (__typeof__(entry->steps)){&entry->only, 1, 0};
     wr_mask_retain(entry->access.mask);
     wr_list_append(&comer->step->records, &entry->in_latest);
     wr_tree_insert(entry->tree, &entry->node);
@@ -95,12 +96,25 @@ static size_t steps_until(const record *entry, uint64_t time)
     return low;
 }
 
+static bool make_room(record *entry)
+{
+    __typeof__(entry->steps) steps = {0};
+
+    if (entry->steps.capacity != 0)
+        return WR_ARRAY_RESERVE(&entry->steps, 1);
+    if (!WR_ARRAY_RESERVE(&steps, 2))
+        return false;
+    steps.items[steps.count++] = entry->only;
+    entry->steps = steps;
+    return true;
+}
+
 static void record_add_step(record *entry, wr_step *step)
 {
     size_t at = steps_until(entry, step->time);
 
     if ((at != 0 && entry->steps.items[at - 1] == step) ||
-        !wr_check_allocated(WR_ARRAY_RESERVE(&entry->steps, 1)))
+        !wr_check_allocated(make_room(entry)))
         return;
 
     wr_step **steps = entry->steps.items;
@@ -253,8 +267,9 @@ static record *find_record(const newcomer *comer, uint64_t rank)
 void wr_history_add(wr_step *step, const wr_access *access)
 {
     newcomer comer = newcomer_of(step, access);
-    uint64_t rank = wr_mix(wr_mix((uintptr_t)step->sequence) + step->origin) +
-                    wr_mix(comer.bounds.end + (comer.bounds.width << 32));
+    /* A range that grows leaves its records side by side in the tree, and so in the cache. */
+    uint64_t rank = wr_mix(wr_mix((uintptr_t)step->sequence) + step->origin) + comer.bounds.end +
+                    (comer.bounds.width << 24);
     record *own = find_record(&comer, rank);
 
     if (own != NULL && latest_of(own)->sequence == step->sequence &&

@@ -17,6 +17,12 @@ static size_t common_pitch(const wr_bounds *a, const wr_bounds *b)
     return a->pitch == b->pitch || a->pitch == 0 || b->pitch == 0 ? a->pitch | b->pitch : 0;
 }
 
+/* Columns of one array start in its first row, and a division is slow. */
+static size_t column_of(size_t offset, size_t pitch)
+{
+    return offset < pitch ? offset : offset % pitch;
+}
+
 bool wr_bounds_may_meet(const wr_bounds *a, const wr_bounds *b)
 {
     const wr_bounds *low = a->start < b->start ? a : b, *high = low == a ? b : a;
@@ -25,19 +31,28 @@ bool wr_bounds_may_meet(const wr_bounds *a, const wr_bounds *b)
     if (high->start >= low->end || pitch == 0)
         return high->start < low->end;
 
-    size_t column = (high->start - low->start) % pitch;
+    size_t column = column_of(high->start - low->start, pitch);
     return column < low->width || high->width > pitch - column;
 }
 
-static wr_bounds join(const wr_bounds *a, const wr_bounds *b)
+static WR_NOINLINE wr_bounds join_with_gaps(const wr_bounds *a, const wr_bounds *b)
 {
     const wr_bounds *low = a->start < b->start ? a : b, *high = low == a ? b : a;
     size_t pitch = common_pitch(a, b), end = wr_max(a->end, b->end);
     size_t width =
-        pitch != 0 ? wr_max(low->width, (high->start - low->start) % pitch + high->width) : 0;
+        pitch != 0 ? wr_max(low->width, column_of(high->start - low->start, pitch) + high->width) : 0;
 
     return width < pitch ? (wr_bounds){low->start, end, pitch, width}
                          : wr_bounds_flat(low->start, end - low->start);
+}
+
+WR_INLINE void extend(wr_bounds *cover, const wr_bounds *bytes)
+{
+    uintptr_t start = wr_min(cover->start, bytes->start);
+
+    *cover = (cover->pitch | bytes->pitch) != 0
+                 ? join_with_gaps(cover, bytes)
+                 : wr_bounds_flat(start, wr_max(cover->end, bytes->end) - start);
 }
 
 static uint64_t priority(const wr_node *node)
@@ -54,12 +69,12 @@ static bool precedes(const wr_node *a, const wr_node *b)
     return (uintptr_t)a < (uintptr_t)b;
 }
 
-static void include(wr_node *node, const wr_node *below)
+WR_INLINE void include(wr_node *node, const wr_node *below)
 {
     if (below == NULL)
         return;
     node->memo.time = 0;
-    node->cover = join(&node->cover, &below->cover);
+    extend(&node->cover, &below->cover);
     if (below->min_rank < node->min_rank)
         node->min_rank = below->min_rank;
 }
