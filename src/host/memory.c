@@ -1,6 +1,7 @@
 /* Fresh memory is filled with poison, since a GPU's is not zeroed. */
 #include "host/memory.h"
 
+#include "common/base/array.h"
 #include "common/base/env.h"
 #include "common/base/error.h"
 #include "common/base/file.h"
@@ -23,6 +24,10 @@ enum { USUAL_TILES = 8192, MOST_TILES = 32768 };
 
 enum { QUARANTINED_RANGES = 4096 };
 
+/* A hole between two allocations costs a mapping too. So among very many allocations, a freed one
+ * of a few pages gives back its memory but keeps its addresses, for the next of its size. */
+enum { CROWD = 16384, SPARE_PAGES = 64 };
+
 typedef struct range {
     void *base;
     size_t size;
@@ -34,7 +39,8 @@ static _Atomic(size_t) allocated[WR_MAX_DEVICES];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int poison_file = -1;
 static size_t tile_bytes; /* the file's size */
-static _Atomic(size_t) mapped_total;
+static _Atomic(size_t) mapped_total, live_count;
+static WR_ARRAY(void *) spares[SPARE_PAGES]; /* by their number of pages */
 
 /* Under the checker, freed ranges stay reserved and unreadable for a while, so that a late use
  * cannot be taken for a use of something new. */
@@ -65,8 +71,48 @@ static void unmap(range old)
         (void)munmap(old.base, old.size);
 }
 
+static bool wipe(range old, int protection)
+{
+    return mmap(old.base, old.size, protection,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) == old.base;
+}
+
+static void release(range old)
+{
+    size_t pages = old.size / page_bytes();
+    bool kept = old.base != NULL && pages < SPARE_PAGES && atomic_load(&live_count) > CROWD &&
+                wipe(old, PROT_READ | PROT_WRITE);
+
+    pthread_mutex_lock(&lock);
+    kept = kept && WR_ARRAY_ADD(&spares[pages], old.base);
+    pthread_mutex_unlock(&lock);
+    if (!kept)
+        unmap(old);
+}
+
+/* MAP_FAILED if there is no room. */
+static char *reserve(size_t size)
+{
+    size_t pages = size / page_bytes();
+    char *spare = NULL;
+
+    pthread_mutex_lock(&lock);
+    if (pages < SPARE_PAGES && spares[pages].count != 0)
+        spare = spares[pages].items[--spares[pages].count];
+    pthread_mutex_unlock(&lock);
+    return spare != NULL ? spare
+                         : mmap(NULL, size, PROT_READ | PROT_WRITE,
+                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
 void wr_host_memory_stop(void)
 {
+    for (size_t pages = 0; pages < SPARE_PAGES; pages++) {
+        while (spares[pages].count != 0)
+            unmap((range){spares[pages].items[--spares[pages].count], pages * page_bytes()});
+        free(spares[pages].items);
+    }
+    memset(spares, 0, sizeof(spares));
     for (size_t i = 0; i < QUARANTINED_RANGES && quarantines; i++) {
         unmap(quarantine[i]);
         quarantine[i] = (range){NULL, 0};
@@ -151,8 +197,7 @@ static range with_guards(char *base, size_t size)
 static void *take_memory(size_t size)
 {
     size_t page = page_bytes(), pages = wr_round_up(size, page);
-    char *start = mmap(NULL, pages + 2 * page, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    char *start = reserve(pages + 2 * page);
 
     if (start == MAP_FAILED)
         return NULL;
@@ -192,6 +237,7 @@ weir_status wr_host_alloc(int device, weir_memory kind, size_t size, void **ptr)
                        "the host has too little memory, or is at a limit (ulimit -v or -f, "
                        "vm.max_map_count)");
     }
+    atomic_fetch_add(&live_count, 1);
     *ptr = base;
     return WEIR_OK;
 }
@@ -203,9 +249,8 @@ weir_status wr_host_free(int device, weir_memory kind, void *ptr, size_t size)
     if (kind == WEIR_MEMORY_DEVICE)
         atomic_fetch_sub(&allocated[device], size);
     atomic_fetch_sub(&mapped_total, size);
-    if (quarantines &&
-        mmap(freed.base, freed.size, PROT_NONE,
-             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) == freed.base) {
+    atomic_fetch_sub(&live_count, 1);
+    if (quarantines && wipe(freed, PROT_NONE)) {
         pthread_mutex_lock(&lock);
         range *oldest = &quarantine[quarantine_next++ % QUARANTINED_RANGES];
         range released = *oldest;
@@ -213,7 +258,7 @@ weir_status wr_host_free(int device, weir_memory kind, void *ptr, size_t size)
         freed = released;
         pthread_mutex_unlock(&lock);
     }
-    unmap(freed);
+    release(freed);
     return WEIR_OK;
 }
 

@@ -57,6 +57,19 @@ TEST(host_memory, so_do_more_allocations_than_there_are_mappings, NEEDS_HOST | N
     ASSERT(mapping_count() < 32768 && peak_resident_bytes() < 256 * MIB);
 }
 
+TEST(host_memory, and_the_holes_among_many_small_ones, NEEDS_HOST | NEEDS_PLAIN_HEAP | NEEDS_HEAVY)
+{
+    static char *blocks[50000];
+
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        blocks[i] = memset(junk(8), 0, 8);
+    for (size_t i = 0; i < COUNT_OF(blocks); i += 2)
+        test_free(blocks[i]);
+    ASSERT(mapping_count() < 16384);
+    for (size_t i = 0; i < COUNT_OF(blocks); i += 2)
+        ASSERT(junk(8) != blocks[i + 1] && blocks[i + 1][0] == 0);
+}
+
 TEST(host_memory, a_sound_module_that_finds_no_mapping_is_out_of_memory,
      NEEDS_HOST | NEEDS_PLAIN_HEAP)
 {
