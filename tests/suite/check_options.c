@@ -118,6 +118,30 @@ TEST(check_options, leaks_are_reported_on_request, NEEDS_UNCHECKED)
     ASSERT_CONTAINS(output_under(allocate, "", 0), ": 0 findings");
 }
 
+/* All but the last 8 bytes of the third row are set. */
+static void download_rows(void *options)
+{
+    char back[256];
+
+    start(options);
+
+    char *rows = test_alloc(0, WEIR_MEMORY_DEVICE, 256);
+    ASSERT_OK(weir_memset_async(rows, 0, 2 * 64 + 24, NULL));
+    ASSERT_OK(weir_memcpy2d_async(back, 24, rows, 64, 24, 3, NULL));
+    ASSERT_OK(weir_memcpy(test_alloc(0, WEIR_MEMORY_DEVICE, 256), rows, 256));
+    ASSERT_EQ(weir_check_findings(), 0);
+    ASSERT_OK(weir_memcpy2d_async(back, 32, rows, 64, 32, 3, NULL));
+}
+
+TEST(check_options, so_are_downloads_of_bytes_never_set, NEEDS_UNCHECKED | NEEDS_HOST)
+{
+    const char *output = output_under(download_rows, "uninitialised-downloads", 0);
+
+    ASSERT_CONTAINS(output, "bytes 152 to 159 of 256");
+    ASSERT_CONTAINS(output, "1 finding");
+    ASSERT_CONTAINS(output_under(download_rows, "", 0), ": 0 findings");
+}
+
 TEST(check_options, a_bad_word_fails_the_first_call, NEEDS_NOTHING)
 {
     static const char *const bad[] = {"leak",         "no-",         "no-such",     "suppress=",

@@ -66,8 +66,11 @@ static void add_side(transfer *copy, const wr_access *access, bool by_host)
     copy->sides.items[copy->sides.count++].by_host = by_host;
 }
 
-static weir_status add_item(transfer *copy, const wr_op *op, const weir_copy3d *box, size_t item)
+static weir_status add_item(transfer *copy, const wr_work *work, const weir_copy3d *box,
+                            size_t item)
 {
+    const wr_op *op = work->op;
+
     if (box->width == 0 || box->height == 0 || box->depth == 0)
         return WEIR_OK;
 
@@ -84,6 +87,8 @@ static weir_status add_item(transfer *copy, const wr_op *op, const weir_copy3d *
         bool pageable = is_pageable(box->src, &copy->recent[0]);
         if (pageable)
             WR_TRY(refuse_stray(NULL, &src));
+        else
+            wr_check_download(work, &src, box->dst);
         add_side(copy, &src, pageable || op->reads_now);
     }
     /* Only a call that completes can have a pageable destination. */
@@ -93,8 +98,9 @@ static weir_status add_item(transfer *copy, const wr_op *op, const weir_copy3d *
     return WEIR_OK;
 }
 
-static weir_status describe(transfer *copy, const wr_op *op)
+static weir_status describe(transfer *copy, const wr_work *work)
 {
+    const wr_op *op = work->op;
     const wr_fill *fill = op->kind == WR_OP_FILL ? op->copy.fill : NULL;
 
     /* A graph that is replayed holds its own copy of the pattern. */
@@ -110,7 +116,7 @@ static weir_status describe(transfer *copy, const wr_op *op)
 
         if (flat != NULL)
             row = (weir_copy3d){flat->dst, 0, 0, flat->src, 0, 0, flat->size, 1, 1};
-        WR_TRY(add_item(copy, op, flat != NULL ? &row : &op->copy.boxes[i],
+        WR_TRY(add_item(copy, work, flat != NULL ? &row : &op->copy.boxes[i],
                         op->copy.count > 1 ? i : WR_NO_ITEM));
     }
     return WEIR_OK;
@@ -206,7 +212,7 @@ weir_status wr_check_copy(const wr_work *work, wr_pass_on *run)
     if (!wr_check_allocated(sides != NULL))
         return run(work);
 
-    weir_status status = describe(&copy, work->op);
+    weir_status status = describe(&copy, work);
     if (status == WEIR_OK)
         status = run_and_judge(&copy, work, run);
     if (sides != pair)

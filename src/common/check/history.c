@@ -113,8 +113,7 @@ static void record_add_step(record *entry, wr_step *step)
 {
     size_t at = steps_until(entry, step->time);
 
-    if ((at != 0 && entry->steps.items[at - 1] == step) ||
-        !wr_check_allocated(make_room(entry)))
+    if ((at != 0 && entry->steps.items[at - 1] == step) || !wr_check_allocated(make_room(entry)))
         return;
 
     wr_step **steps = entry->steps.items;

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { OPTIONS_BYTES = 4096 };
+enum { OPTIONS_BYTES = 4096, ON_REQUEST = 1U << WR_FLAW_LEAK | 1U << WR_FLAW_UNSET_DOWNLOAD };
 
 static struct {
     uint32_t unwanted; /* a bit for each flaw */
@@ -25,15 +25,14 @@ static const char *after(const char *word, const char *prefix)
     return strncasecmp(word, prefix, length) == 0 && word[length] != '\0' ? word + length : NULL;
 }
 
-static bool turn_off(const char *kind)
+static uint32_t flaws_named(const char *kind)
 {
     uint32_t flaws = 0;
 
     for (wr_flaw flaw = 0; flaw < WR_FLAWS; flaw++)
         if (strcasecmp(kind, wr_flaw_word(flaw)) == 0)
             flaws |= 1U << flaw;
-    options.unwanted |= flaws;
-    return flaws != 0;
+    return flaws;
 }
 
 static bool set_exit_status(const char *digits)
@@ -49,9 +48,8 @@ static bool take_word(const char *word)
 {
     const char *kind = after(word, "no-"), *status = after(word, "exitcode=");
     const char *pattern = after(word, "suppress=");
+    uint32_t flaws = flaws_named(kind != NULL ? kind : word);
 
-    if (kind != NULL)
-        return turn_off(kind);
     if (status != NULL)
         return set_exit_status(status);
     if (pattern != NULL) {
@@ -59,8 +57,8 @@ static bool take_word(const char *word)
         options.patterns_length += strlen(pattern) + 1;
         return true;
     }
-    options.unwanted &= ~(1U << WR_FLAW_LEAK);
-    return strcasecmp(word, wr_flaw_word(WR_FLAW_LEAK)) == 0;
+    options.unwanted = kind != NULL ? options.unwanted | flaws : options.unwanted & ~flaws;
+    return flaws != 0;
 }
 
 static weir_status refuse(const char *word)
@@ -69,11 +67,10 @@ static weir_status refuse(const char *word)
     wr_text_buffer text = wr_text_in(known, sizeof(known));
 
     for (wr_flaw flaw = 0; flaw < WR_FLAWS; flaw++)
-        if (flaw != WR_FLAW_LEAK &&
-            (flaw == 0 || strcmp(wr_flaw_word(flaw), wr_flaw_word(flaw - 1)) != 0))
-            wr_text_add(&text, ", no-%s", wr_flaw_word(flaw));
+        if (flaw == 0 || strcmp(wr_flaw_word(flaw), wr_flaw_word(flaw - 1)) != 0)
+            wr_text_add(&text, ", %s%s", ON_REQUEST >> flaw & 1 ? "" : "no-", wr_flaw_word(flaw));
     return wr_fail(WEIR_ERR_INVALID_VALUE,
-                   "WEIR_CHECK_OPTIONS has \"%.100s\", which is none of leaks, suppress=PATTERN, "
+                   "WEIR_CHECK_OPTIONS has \"%.100s\", which is none of suppress=PATTERN, "
                    "exitcode=0..255%s",
                    word, known);
 }
@@ -85,7 +82,7 @@ weir_status wr_check_options_read(void)
     char words[OPTIONS_BYTES], *rest = words;
 
     memset(&options, 0, sizeof(options));
-    options.unwanted = 1U << WR_FLAW_LEAK;
+    options.unwanted = ON_REQUEST;
     if (given == NULL)
         return WEIR_OK;
     if (strlen(given) >= sizeof(words))

@@ -41,6 +41,8 @@ weir_status wr_judge_stray(wr_sequence *sequence, wr_deed deed, size_t item, wr_
 
 /* Without the lock. The work that it submits is none of the program's, and is not watched. */
 void wr_poison_pool_block(wr_stream *stream, wr_extent *block);
+/* Likewise, ahead of a copy: reports bytes that go from a device to the host and were never set. */
+void wr_check_download(const wr_work *work, const wr_access *source, const void *dst);
 
 /* Under the lock, at shutdown. */
 void wr_declared_reset(void);

@@ -41,6 +41,10 @@ static const struct wording {
                                 "copy the data to the host, or use pinned or managed memory"},
     [WR_FLAW_LEAK] = {"leaks", WR_LIFETIMES, "leak: memory is never freed",
                       "free it with weir_free or weir_free_async"},
+    [WR_FLAW_UNSET_DOWNLOAD] =
+        {"uninitialised-downloads", WR_OTHERS,
+         "uninitialised memory: a copy brings the host bytes that were never set",
+         "write all of them first, or copy fewer"},
     [IN_KERNEL(RACE)] = {"kernel-races", WR_RACES,
                          "race in a kernel: two threads touch the same bytes in no order",
                          "put __syncthreads or __syncwarp between them, or use atomics"},

@@ -18,7 +18,9 @@ typedef enum wr_flaw {
     WR_FLAW_WILD, /* a kernel touches pageable or unmapped memory */
     WR_FLAW_NO_PEER,
     WR_FLAW_HOST_ON_DEVICE,
+    /* These two are reported only on request. */
     WR_FLAW_LEAK,
+    WR_FLAW_UNSET_DOWNLOAD,
     WR_FLAW_IN_KERNEL, /* and a wr_kernel_flaw added to it */
     WR_FLAWS = WR_FLAW_IN_KERNEL + WR_KERNEL_FLAWS
 } wr_flaw;

@@ -40,7 +40,8 @@ static WR_NOINLINE wr_bounds join_with_gaps(const wr_bounds *a, const wr_bounds 
     const wr_bounds *low = a->start < b->start ? a : b, *high = low == a ? b : a;
     size_t pitch = common_pitch(a, b), end = wr_max(a->end, b->end);
     size_t width =
-        pitch != 0 ? wr_max(low->width, column_of(high->start - low->start, pitch) + high->width) : 0;
+        pitch != 0 ? wr_max(low->width, column_of(high->start - low->start, pitch) + high->width)
+                   : 0;
 
     return width < pitch ? (wr_bounds){low->start, end, pitch, width}
                          : wr_bounds_flat(low->start, end - low->start);
