@@ -288,6 +288,21 @@ TEST(check_kernel, a_bad_address_is_reported_and_not_touched, NEEDS_OBSERVED)
     scenario_both(null_argument, "weir: bad address");
 }
 
+static void into_the_next_block(struct scene *s)
+{
+    void *blocks[3];
+
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        ASSERT_OK(weir_malloc_async(WEIR_MEMORY_DEVICE, 1024, s->a, &blocks[i]));
+    LAUNCH("store", (char *)blocks[1] + (s->mended ? 960 : 964), 1, s->a);
+}
+
+TEST(check_kernel, a_pool_block_is_not_overrun_into_its_neighbour, NEEDS_OBSERVED)
+{
+    ASSERT_CONTAINS(scenario_both(into_the_next_block, "weir: out of bounds"),
+                    "bytes 1024 to 1027 of 1024");
+}
+
 static void other_devices_memory(struct scene *s)
 {
     LAUNCH("store", test_alloc(1, WEIR_MEMORY_PINNED, 64), 1, s->a);
