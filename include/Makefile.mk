@@ -15,7 +15,8 @@ topic_headers = \
 api_headers = $(addprefix $(srcdir)/,include/weir.h $(topic_headers))
 
 include_HEADERS += include/weir.h
-weirinclude_HEADERS += $(topic_headers) include/weir/types.h include/weir/vendor.h
+weirinclude_HEADERS += $(topic_headers) include/weir/launch.h include/weir/types.h \
+	include/weir/vendor.h
 
 # The Fortran module is installed as source, since compiled modules suit only one compiler.
 nodist_include_HEADERS += include/weir.f90

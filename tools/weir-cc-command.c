@@ -15,6 +15,7 @@ void cc_print_help(void)
          "  -o FILE           the output; by default FILE's name with .img, in this folder\n"
          "  -c                make a relocatable image, for weir_module_link\n"
          "  --c-array=NAME    write a C file that defines NAME[] and NAME_size\n"
+         "  --list            only print the kernels and variables of FILE, a source or an image\n"
          "  -D NAME[=VALUE], -U NAME, -I FOLDER, -std=STANDARD (default c++17)\n"
          "  --fast-math       trade accuracy for speed\n"
          "  --default-device  treat functions without __device__ as if they had it\n"
@@ -77,10 +78,10 @@ static bool take_switch(parser *state)
     const struct {
         const char *flag;
         bool *value;
-    } switches[] = {{"-c", &command->relocatable},        {"-MD", &command->writes_rule},
-                    {"-MMD", &command->writes_rule},      {"-MP", &always},
-                    {"--help", &command->asks_help},      {"-h", &command->asks_help},
-                    {"--version", &command->asks_version}};
+    } switches[] = {{"-c", &command->relocatable},         {"-MD", &command->writes_rule},
+                    {"-MMD", &command->writes_rule},       {"-MP", &always},
+                    {"--help", &command->asks_help},       {"-h", &command->asks_help},
+                    {"--version", &command->asks_version}, {"--list", &command->lists}};
 
     for (size_t i = 0; i < WR_COUNT(switches); i++) {
         if (strcmp(*state->next, switches[i].flag) == 0) {
@@ -140,7 +141,11 @@ static weir_status check_command(const cc_command *command)
 {
     if (command->input == NULL)
         return wr_fail(WEIR_ERR_INVALID_VALUE, "no source file was given");
-    if (command->output == NULL && strcmp(command->input, "-") == 0)
+    if (command->lists && (command->output != NULL || command->array_name != NULL ||
+                           command->writes_rule || command->relocatable))
+        return wr_fail(WEIR_ERR_INVALID_VALUE,
+                       "--list writes no file, so it takes no -o, -c, -MD or --c-array");
+    if (command->output == NULL && !command->lists && strcmp(command->input, "-") == 0)
         return wr_fail(WEIR_ERR_INVALID_VALUE, "the standard input needs -o");
     if (command->array_name != NULL && !is_identifier(command->array_name))
         return wr_fail(WEIR_ERR_INVALID_VALUE, "--c-array=%s is not a C identifier",

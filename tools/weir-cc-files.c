@@ -29,13 +29,15 @@ static weir_status convert_utf16(const char *path, wr_bytes *text)
     return done ? WEIR_OK : wr_fail(WEIR_ERR_COMPILE, "%s is not valid UTF-16", path);
 }
 
-weir_status cc_read_source(const char *path, wr_bytes *source)
+weir_status cc_read(const char *path, size_t limit, wr_bytes *content)
 {
     if (strcmp(path, "-") == 0)
-        WR_TRY(wr_file_read_open(STDIN_FILENO, "the standard input", WR_MAX_SOURCE_BYTES, source));
-    else
-        WR_TRY(wr_file_read(path, WR_MAX_SOURCE_BYTES, source));
+        return wr_file_read_open(STDIN_FILENO, "the standard input", limit, content);
+    return wr_file_read(path, limit, content);
+}
 
+weir_status cc_decode_source(const char *path, wr_bytes *source)
+{
     if (wr_has_magic(source->data, source->size, "\xff\xfe") ||
         wr_has_magic(source->data, source->size, "\xfe\xff"))
         WR_TRY(convert_utf16(path, source));
@@ -44,6 +46,12 @@ weir_status cc_read_source(const char *path, wr_bytes *source)
     if (length < source->size)
         return wr_fail(WEIR_ERR_COMPILE, "%s is not UTF-8 text: byte %zu is a NUL", path, length);
     return WEIR_OK;
+}
+
+weir_status cc_read_source(const char *path, wr_bytes *source)
+{
+    WR_TRY(cc_read(path, WR_MAX_SOURCE_BYTES, source));
+    return cc_decode_source(path, source);
 }
 
 weir_status cc_write(const char *path, const void *data, size_t size)

@@ -136,7 +136,8 @@ static weir_status add_target(build *state, const char *arch)
     state->only_host &= toolchain->target == WR_TARGET_HOST;
     WR_TRY(add_member(state, toolchain, arch, false));
     /* A second copy lets WEIR_CHECK see into these kernels without a rebuild. */
-    return toolchain->target == WR_TARGET_HOST ? add_member(state, toolchain, arch, true) : WEIR_OK;
+    bool observable = toolchain->target == WR_TARGET_HOST && !state->command->lists;
+    return observable ? add_member(state, toolchain, arch, true) : WEIR_OK;
 }
 
 static weir_status set_path(char path[PATH_MAX], const char *name, const char *new_suffix)
@@ -187,19 +188,14 @@ static weir_status name_outputs(build *state)
     return refuse_overwriting(state, state->rule_file);
 }
 
-static weir_status prepare(build *state)
+static weir_status prepare(build *state, wr_bytes *source)
 {
     const cc_command *command = state->command;
     bool is_stdin = strcmp(command->input, "-") == 0;
-    wr_bytes source = {0};
 
-    weir_status status = cc_read_source(command->input, &source);
-    if (status == WEIR_OK)
-        status = wr_job_make(source.data, is_stdin ? "<stdin>" : command->input, command->options,
-                             &state->job);
-    free(source.data);
-    WR_TRY(status);
-
+    WR_TRY(cc_decode_source(command->input, source));
+    WR_TRY(wr_job_make(source->data, is_stdin ? "<stdin>" : command->input, command->options,
+                       &state->job));
     WR_TRY(wr_includes_find(&state->job, NULL, &state->includes));
     WR_TRY(name_outputs(state));
     WR_TRY(wr_memfile_open(&state->files));
@@ -224,17 +220,18 @@ static weir_status write_outputs(build *state)
                              &state->files, state->includes.opaque && !state->only_host));
 
     WR_TRY(wr_archive_write(WR_IMAGE_MAGIC, state->members, state->member_count, &image));
-    weir_status status = command->array_name != NULL
+    weir_status status = command->lists ? cc_list(&image)
+                         : command->array_name != NULL
                              ? cc_write_array(state->output, command->array_name, &image)
                              : cc_write(state->output, image.data, image.size);
     free(image.data);
     return status;
 }
 
-static weir_status run(const cc_command *command)
+static weir_status compile(const cc_command *command, wr_bytes *source)
 {
     build state = {.command = command, .only_host = true};
-    weir_status status = prepare(&state);
+    weir_status status = prepare(&state, source);
 
     for (const char **arch = command->archs; status == WEIR_OK && *arch != NULL; arch++)
         status = add_target(&state, *arch);
@@ -248,6 +245,19 @@ static weir_status run(const cc_command *command)
     free(state.files.data);
     wr_includes_free(&state.includes);
     wr_job_free(&state.job);
+    return status;
+}
+
+static weir_status run(const cc_command *command)
+{
+    wr_bytes input;
+
+    WR_TRY(
+        cc_read(command->input, command->lists ? WR_MAX_IMAGE_BYTES : WR_MAX_SOURCE_BYTES, &input));
+    weir_status status = command->lists && wr_has_magic(input.data, input.size, WR_IMAGE_MAGIC)
+                             ? cc_list(&input)
+                             : compile(command, &input);
+    free(input.data);
     return status;
 }
 

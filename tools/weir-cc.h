@@ -12,7 +12,7 @@ typedef struct cc_command {
     const char *input, *output, *backend, *array_name;
     const char *rule_file, *rule_target;
     const char **archs, **options;
-    bool relocatable, writes_rule, asks_help, asks_version;
+    bool relocatable, writes_rule, lists, asks_help, asks_version;
 } cc_command;
 
 /* weir-cc-command.c. Free the command whether or not it was understood. */
@@ -21,6 +21,10 @@ void cc_command_free(cc_command *command);
 void cc_print_help(void);
 
 /* weir-cc-files.c. The path "-" is the standard input or output. */
+weir_status cc_read(const char *path, size_t limit, wr_bytes *content);
+/* Makes UTF-8 of what was read, or refuses it. The caller frees it either way. */
+weir_status cc_decode_source(const char *path, wr_bytes *source);
+/* Both of those. */
 weir_status cc_read_source(const char *path, wr_bytes *source);
 weir_status cc_write(const char *path, const void *data, size_t size);
 weir_status cc_write_array(const char *path, const char *name, const wr_bytes *image);
@@ -28,5 +32,8 @@ weir_status cc_write_array(const char *path, const char *name, const wr_bytes *i
 /* Writes a make rule. `files` are paths that each end in a NUL, the source first. */
 weir_status cc_write_rule(const char *path, const char *target, const wr_memfile *files,
                           bool always_stale);
+
+/* weir-cc-list.c. Prints the kernels and variables of an image, sorted. */
+weir_status cc_list(const wr_bytes *image);
 
 #endif

@@ -163,6 +163,8 @@ function add_parameter(type, arg, counted,    target) {
         before = before "call list_to_c(" arg ", storage, list)\n"
     } else if (type == "void *const *") {
         add("type(c_ptr)" HOLDS_ADDRESSES, "type(c_ptr)" HOLDS_ADDRESSES, arg, arg, "(*)")
+    } else if (type == "const size_t *") {
+        add("integer(c_size_t), intent(in)", "integer(c_size_t), intent(in)", arg, arg, "(*)")
     } else if (type == "const char **") {
         add("character(:), allocatable, intent(inout)", "type(c_ptr), intent(inout)", "string", arg)
         locals = locals "type(c_ptr) :: string\n"

@@ -95,22 +95,26 @@ WEIR_API weir_status weir_module_unload(weir_module module);
 
 /** Look up a kernel in a module.
  *
- * `name` is the kernel's name in the source, such as "step" or "md::step", or its symbol. Overloads
- * and instances of one template share a name, and are told apart by their mangled symbols.
+ * `name` is spelled as in the source, and is the same on every backend: "step", "md::step" or
+ * "md::step<double, double3, true>". Parameters tell overloads apart, as in "scale(float *, int)".
+ * The kernel's symbol works too, and weir-cc --list prints a module's names.
  *
  * The handle needs no release and lasts as long as the module. A first look-up can stall the
  * device's streams, so fetch kernels when the module is made.
  *
- * @error WEIR_ERR_NOT_FOUND The module has no such kernel, or it has several, whose symbols the
- * message lists.
+ * @error WEIR_ERR_NOT_FOUND The module has no such kernel, or it has several, which the message
+ * lists.
+ * @error WEIR_ERR_UNSUPPORTED The name has template arguments or parameters, and libstdc++, which
+ * reads those in symbols, is not installed.
  * @see weir_launch weir_module_global
  */
 WEIR_API weir_status weir_module_kernel(weir_module module, const char *name, weir_kernel *kernel);
 
 /** Get the address and size of a module's variable.
  *
- * `name` is a __device__ or __constant__ variable. `ptr` receives device memory that copies and
- * fills accept. It belongs to the module and must not be freed. `size` may be NULL.
+ * `name` is that of a __device__ or __constant__ variable, spelled as for weir_module_kernel().
+ * `ptr` receives device memory that copies and fills accept. It belongs to the module and must not
+ * be freed. `size` may be NULL.
  *
  * @error WEIR_ERR_NOT_FOUND The module has no such variable.
  * @see weir_module_kernel weir_vendor_symbol
@@ -125,6 +129,24 @@ WEIR_API weir_status weir_module_global(weir_module module, const char *name, vo
  */
 WEIR_API weir_status weir_kernel_get_attr(weir_kernel kernel, weir_kernel_attr attr,
                                           int64_t *value);
+
+/** Count a kernel's parameters.
+ *
+ * @error WEIR_ERR_UNSUPPORTED The image does not tell them. Only a compressed one from a vendor's
+ * own tools can lack them.
+ * @see weir_kernel_param_size weir_launch_checked
+ */
+WEIR_API weir_status weir_kernel_param_count(weir_kernel kernel, size_t *count);
+
+/** Get the size in bytes of a kernel's parameter.
+ *
+ * The first has an `index` of 0.
+ *
+ * @error WEIR_ERR_INVALID_VALUE The kernel has no such parameter.
+ * @error WEIR_ERR_UNSUPPORTED As for weir_kernel_param_count().
+ * @see weir_kernel_param_count weir_launch_checked
+ */
+WEIR_API weir_status weir_kernel_param_size(weir_kernel kernel, size_t index, size_t *size);
 
 /** Count the blocks of a kernel that one compute unit can hold.
  *
@@ -162,10 +184,41 @@ WEIR_API weir_status weir_kernel_suggest_block(weir_kernel kernel, size_t shared
  * @error WEIR_ERR_LAUNCH_RESOURCES A block needs more threads, registers or shared memory than the
  * kernel can have.
  * @error WEIR_ERR_INVALID_DEVICE The stream and the kernel's module are on different devices.
- * @see weir_module_kernel weir_kernel_suggest_block weir_check_access
+ * @see weir_launch_checked weir_module_kernel weir_kernel_suggest_block weir_check_access
  */
 WEIR_API weir_status weir_launch(weir_kernel kernel, weir_dim3 grid, weir_dim3 block,
                                  size_t shared_bytes, void *const *args, weir_stream stream);
+
+/** Run a kernel, if the arguments fit its parameters.
+ *
+ * As weir_launch(), with `count` entries in `args`, and the size of each value in `sizes`. Sizes
+ * are all that is compared, so an int still passes for a float.
+ *
+ * The macro WEIR_LAUNCH(kernel, grid, block, shared_bytes, stream, n, a, x) makes both lists from 1
+ * to 32 arguments: variables in C, and any expressions in C++.
+ *
+ * @error WEIR_ERR_INVALID_VALUE `count` or a size is not the kernel's; the message says which.
+ * @error WEIR_ERR_UNSUPPORTED As for weir_kernel_param_count().
+ * @see weir_launch weir_kernel_param_size
+ */
+WEIR_API weir_status weir_launch_checked(weir_kernel kernel, weir_dim3 grid, weir_dim3 block,
+                                         size_t shared_bytes, void *const *args,
+                                         const size_t *sizes, size_t count, weir_stream stream);
+
+/** Run a kernel whose blocks all run at once.
+ *
+ * As weir_launch(), and cooperative_groups::this_grid().sync() works. The grid can have as many
+ * blocks as weir_kernel_occupancy() gives, times WEIR_DEVICE_COMPUTE_UNITS; the shape from
+ * weir_kernel_suggest_block() fits. Two such kernels must not wait for each other, since a device
+ * may run them in turn.
+ *
+ * @error WEIR_ERR_LAUNCH_RESOURCES The device cannot hold the whole grid.
+ * @error WEIR_ERR_UNSUPPORTED The device has no such launch, or ROCm is older than 5.5.
+ * @see weir_launch weir_kernel_suggest_block
+ */
+WEIR_API weir_status weir_launch_cooperative(weir_kernel kernel, weir_dim3 grid, weir_dim3 block,
+                                             size_t shared_bytes, void *const *args,
+                                             weir_stream stream);
 
 #ifdef __cplusplus
 }

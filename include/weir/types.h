@@ -1,13 +1,14 @@
-/* For headers that host code shares with kernels: the vector types and dim3, with the layouts that
- * kernels give them, and an empty __host__ and __device__. It adds nothing where a vendor's header
- * has come first, or in device code. <weir.h> leaves it out. */
+/* The kernels' vector types and dim3, for host C and C++, and for headers that host code shares
+ * with kernels. Where a vendor's header has declared them, this adds nothing: so include it after
+ * those. <weir.h> leaves it out. */
 #ifndef WEIR_TYPES_H
 #define WEIR_TYPES_H
 
-#if defined(__HIPCC__) && !defined(__CUDACC__)
+#if defined(__HIPCC__) && !defined(__HIPCC_RTC__) && !defined(__CUDACC__)
 #include <hip/hip_runtime.h>
-#elif !defined(__CUDACC__) && !defined(__VECTOR_TYPES_H__) &&                                      \
-    !defined(HIP_INCLUDE_HIP_HIP_VECTOR_TYPES_H)
+#elif defined(WEIR_TYPES_RENAMED) ||                                                               \
+    !(defined(__CUDACC__) || defined(__HIPCC_RTC__) || defined(__VECTOR_TYPES_H__) ||              \
+      defined(HIP_INCLUDE_HIP_AMD_DETAIL_HIP_VECTOR_TYPES_H))
 
 #ifndef __host__
 #define __host__
@@ -15,18 +16,46 @@
 #ifndef __device__
 #define __device__
 #endif
+#ifndef __forceinline__
+#define __forceinline__ inline
+#endif
+#ifndef __align__
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#endif
 
-// clang-format off
-#define WEIR_VECTOR(name, alignment, members, parameters, ...)                                     \
-    typedef struct __attribute__((aligned(alignment))) name { members; } name;                     \
-    static inline name make_##name parameters { name made = {__VA_ARGS__}; return made; }
+/* The vendors differ only in the alignment of double4 and the others of 32 bytes. */
+#ifdef __HIP_PLATFORM_AMD__
+#define WEIR_VECTOR_MAX_ALIGNMENT 32
+#else
+#define WEIR_VECTOR_MAX_ALIGNMENT 16
+#endif
+
+#ifdef __cplusplus
+#define WEIR_VECTOR_MAKER(type, parameters, ...)                                                   \
+    constexpr type make_##type parameters                                                          \
+    {                                                                                              \
+        return {__VA_ARGS__};                                                                      \
+    }
+#else
+#define WEIR_VECTOR_MAKER(type, parameters, ...)                                                   \
+    static inline type make_##type parameters                                                      \
+    {                                                                                              \
+        return (type){__VA_ARGS__};                                                                \
+    }
+#endif
+
+#define WEIR_VECTOR(type, T, alignment, parameters, ...)                                           \
+    typedef struct __attribute__((aligned(alignment))) type {                                      \
+        T __VA_ARGS__;                                                                             \
+    } type;                                                                                        \
+    WEIR_VECTOR_MAKER(type, parameters, __VA_ARGS__)
+
 #define WEIR_VECTORS(name, T)                                                                      \
-    WEIR_VECTOR(name##1, sizeof(T), T x, (T x), x)                                                 \
-    WEIR_VECTOR(name##2, 2 * sizeof(T), T x; T y, (T x, T y), x, y)                                \
-    WEIR_VECTOR(name##3, sizeof(T), T x; T y; T z, (T x, T y, T z), x, y, z)                       \
-    WEIR_VECTOR(name##4, sizeof(T) < 4 ? 4 * sizeof(T) : 16, T x; T y; T z; T w,                   \
+    WEIR_VECTOR(name##1, T, sizeof(T), (T x), x)                                                   \
+    WEIR_VECTOR(name##2, T, 2 * sizeof(T), (T x, T y), x, y)                                       \
+    WEIR_VECTOR(name##3, T, sizeof(T), (T x, T y, T z), x, y, z)                                   \
+    WEIR_VECTOR(name##4, T, sizeof(T) < 8 ? 4 * sizeof(T) : WEIR_VECTOR_MAX_ALIGNMENT,             \
                 (T x, T y, T z, T w), x, y, z, w)
-// clang-format on
 
 WEIR_VECTORS(char, signed char)
 WEIR_VECTORS(uchar, unsigned char)
@@ -40,16 +69,15 @@ WEIR_VECTORS(longlong, long long)
 WEIR_VECTORS(ulonglong, unsigned long long)
 WEIR_VECTORS(float, float)
 WEIR_VECTORS(double, double)
-#undef WEIR_VECTORS
-#undef WEIR_VECTOR
 
 typedef struct dim3 {
     unsigned x, y, z;
+
 #ifdef __cplusplus
     constexpr dim3(unsigned nx = 1, unsigned ny = 1, unsigned nz = 1) : x(nx), y(ny), z(nz)
     {
     }
-    constexpr dim3(uint3 from) : x(from.x), y(from.y), z(from.z)
+    constexpr dim3(uint3 v) : x(v.x), y(v.y), z(v.z)
     {
     }
     constexpr operator uint3() const

@@ -11,6 +11,7 @@ typedef struct wr_launch {
     size_t shared_bytes;
     void *const *args;
     wr_observer *observer; /* NULL unless the backend `observes` and the checker is on */
+    bool cooperative;
 } wr_launch;
 
 /* A callback as the backend sees it. `run` is called once; after a fault, with `skip` or never. */

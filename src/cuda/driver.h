@@ -36,7 +36,7 @@ typedef CUresult wr_cuda_prefetch_call(CUdeviceptr ptr, size_t size, CUdevice to
     X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal)            \
     X(cuLinkCreate) X(cuLinkAddData) X(cuLinkComplete) X(cuLinkDestroy)                            \
     X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuOccupancyMaxActiveBlocksPerMultiprocessor)     \
-    X(cuLaunchKernel)
+    X(cuLaunchKernel) X(cuLaunchCooperativeKernel)
 /* clang-format on */
 
 typedef struct wr_cuda_driver {

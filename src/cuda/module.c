@@ -105,6 +105,11 @@ WR_HOT static weir_status launch_kernel(int device, const wr_launch *launch, voi
 {
     weir_dim3 grid = launch->grid, block = launch->block;
 
+    if (WR_UNLIKELY(launch->cooperative))
+        return WR_CUDA_ON(device,
+                          WR_CUDA(cuLaunchCooperativeKernel, launch->function, grid.x, grid.y,
+                                  grid.z, block.x, block.y, block.z, (unsigned)launch->shared_bytes,
+                                  stream, (void **)launch->args));
     return WR_CUDA_ON(device, WR_CUDA(cuLaunchKernel, launch->function, grid.x, grid.y, grid.z,
                                       block.x, block.y, block.z, (unsigned)launch->shared_bytes,
                                       stream, (void **)launch->args, NULL));

@@ -17,6 +17,6 @@ device_library = \
 	src/device_library/nvidia/prelude.hpp
 EXTRA_DIST += $(device_library) build-aux/embed-tree
 embedded += src/device_library/tree.inc
-src/device_library/tree.inc: $(device_library) build-aux/embed-tree Makefile
+src/device_library/tree.inc: $(device_library) include/weir/types.h build-aux/embed-tree Makefile
 	$(AM_V_GEN)$(SHELL) $(srcdir)/build-aux/embed-tree $@ $(srcdir)/src/device_library \
-		$(device_library:src/device_library/%=%)
+		$(device_library:src/device_library/%=%) ../../include/weir/types.h

@@ -53,6 +53,17 @@ static weir_status parameters(int device, void *function, weir_image image, cons
 {
     return WR_HIP_ON(device, wr_cuda_jit_parameters(&jit, function, image, symbol, list));
 }
+
+static weir_status launch_cooperative(int device, const wr_launch *launch, void *stream)
+{
+    weir_dim3 grid = launch->grid, block = launch->block;
+
+    (void)device;
+    return from_driver(cuLaunchCooperativeKernel(launch->function, grid.x, grid.y, grid.z, block.x,
+                                                 block.y, block.z, (unsigned)launch->shared_bytes,
+                                                 stream, (void **)launch->args),
+                       "cuLaunchCooperativeKernel");
+}
 #else
 #include "toolchain/amd/amd.h"
 
@@ -92,6 +103,23 @@ static weir_status load_here(int device, const void *image, size_t size, void **
 static weir_status load(int device, const void *image, size_t size, void **module)
 {
     return WR_HIP_ON(device, load_here(device, image, size, module));
+}
+
+/* On a device that cannot, the launch itself would give the code of a fault. */
+static weir_status launch_cooperative(int device, const wr_launch *launch, void *stream)
+{
+    weir_dim3 grid = launch->grid, block = launch->block;
+    int able = 0;
+
+    if (wr_hip.launch_cooperative == NULL)
+        return wr_fail(WEIR_ERR_UNSUPPORTED, "a cooperative launch needs ROCm 5.5 or later");
+    WR_TRY(WR_HIP(hipDeviceGetAttribute, &able, hipDeviceAttributeCooperativeLaunch, device));
+    if (!able)
+        return wr_fail(WEIR_ERR_UNSUPPORTED, "device %d has no cooperative launch", device);
+    return wr_hip_status(wr_hip.launch_cooperative(
+                             launch->function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                             (unsigned)launch->shared_bytes, stream, (void **)launch->args),
+                         "hipModuleLaunchCooperativeKernel");
 }
 #endif
 
@@ -152,6 +180,8 @@ WR_HOT static weir_status launch_kernel(int device, const wr_launch *launch, voi
 {
     weir_dim3 grid = launch->grid, block = launch->block;
 
+    if (WR_UNLIKELY(launch->cooperative))
+        return WR_HIP_ON(device, launch_cooperative(device, launch, stream));
     return WR_HIP_BRIEFLY_ON(device,
                              WR_HIP(hipModuleLaunchKernel, launch->function, grid.x, grid.y, grid.z,
                                     block.x, block.y, block.z, (unsigned)launch->shared_bytes,

@@ -28,6 +28,7 @@ static _Atomic(hipEvent_t) spare_events[WR_MAX_DEVICES];
 static const wr_symbol symbols[] = {
     {"hipDeviceSetLimit", offsetof(wr_hip_runtime, set_limit), true},
     {"hipStreamGetDevice", offsetof(wr_hip_runtime, stream_get_device), true},
+    {"hipModuleLaunchCooperativeKernel", offsetof(wr_hip_runtime, launch_cooperative), true},
     WR_HIP_SYMBOLS(REQUIRED)};
 
 weir_status wr_hip_load(void)

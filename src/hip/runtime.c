@@ -37,6 +37,7 @@ static weir_status status_of(hipError_t error)
     case hipErrorSharedObjectInitFailed:
         return WEIR_ERR_INVALID_IMAGE;
     case hipErrorLaunchOutOfResources:
+    case hipErrorCooperativeLaunchTooLarge:
         return WEIR_ERR_LAUNCH_RESOURCES;
     case hipErrorLaunchFailure:
     case hipErrorIllegalAddress:
@@ -58,7 +59,7 @@ weir_status wr_hip_fail(hipError_t error, const char *function)
     if (lost != 0)
         status = WEIR_ERR_DEVICE_FAULT;
     /* AMD's launch gives this code, harmlessly, for a block above the kernel's launch bounds. */
-    else if (error == hipErrorLaunchFailure && strcmp(function, "hipModuleLaunchKernel") == 0)
+    else if (error == hipErrorLaunchFailure && strstr(function, "hipModuleLaunch") == function)
         status = WEIR_ERR_LAUNCH_RESOURCES;
     return wr_fail_native(status, (int)error, "%s gave %s (%d): %s", function,
                           wr_hip.hipGetErrorName(error), (int)error,

@@ -41,6 +41,10 @@ typedef struct wr_hip_runtime {
     /* NULL where the runtime is too old. */
     hipError_t (*set_limit)(wr_hip_limit limit, size_t value);
     hipError_t (*stream_get_device)(hipStream_t stream, int *device);
+    hipError_t (*launch_cooperative)(hipFunction_t function, unsigned grid_x, unsigned grid_y,
+                                     unsigned grid_z, unsigned block_x, unsigned block_y,
+                                     unsigned block_z, unsigned shared_bytes, hipStream_t stream,
+                                     void **args);
 } wr_hip_runtime;
 
 extern wr_hip_runtime wr_hip;

@@ -16,6 +16,10 @@ libweir_core_la_SOURCES += \
 	src/toolchain/includes.h \
 	src/toolchain/job.c \
 	src/toolchain/job.h \
+	src/toolchain/name.c \
+	src/toolchain/name.h \
+	src/toolchain/name_index.c \
+	src/toolchain/name_index.h \
 	src/toolchain/rtc.c \
 	src/toolchain/rtc.h \
 	src/toolchain/scratch.c \
@@ -70,7 +74,8 @@ libweir_core_la_SOURCES += \
 endif
 
 bin_PROGRAMS += tools/weir-cc
-tools_weir_cc_SOURCES = tools/weir-cc.c tools/weir-cc.h tools/weir-cc-command.c tools/weir-cc-files.c
+tools_weir_cc_SOURCES = tools/weir-cc.c tools/weir-cc.h tools/weir-cc-command.c tools/weir-cc-files.c \
+	tools/weir-cc-list.c
 tools_weir_cc_LDADD = libweir_core.la
 dist_man_MANS += docs/man/weir-cc.1
 
@@ -83,6 +88,7 @@ kernel_test_files = \
 	tests/kernels/answer.cu \
 	tests/kernels/headers.cu \
 	tests/kernels/language.cu \
+	tests/kernels/names.cu \
 	tests/kernels/parameters.cu \
 	tests/kernels/version1.img
 EXTRA_DIST += $(kernel_test_files)
@@ -104,6 +110,7 @@ tests_weir_test_SOURCES += \
 	tests/suite/kernel_examples.c \
 	tests/suite/kernel_language.c \
 	tests/suite/kernel_launch.c \
+	tests/suite/kernel_names.c \
 	tests/suite/kernel_source.c \
 	tests/suite/kernel_support.c \
 	tests/suite/kernel_support.h \

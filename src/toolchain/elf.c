@@ -154,6 +154,7 @@ wr_elf_symbol wr_elf_symbol_at(const wr_elf *elf, size_t index)
                            .value = raw.st_value,
                            .size = raw.st_size,
                            .type = ELF64_ST_TYPE(raw.st_info),
+                           .other = raw.st_other,
                            .section = raw.st_shndx,
                            .exported = ELF64_ST_BIND(raw.st_info) != STB_LOCAL};
 }

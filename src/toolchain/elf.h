@@ -23,6 +23,7 @@ typedef struct wr_elf_symbol {
     uintptr_t value;
     size_t size;
     unsigned type;    /* STT_FUNC and so on */
+    unsigned other;   /* st_other */
     unsigned section; /* SHN_UNDEF if another file defines it */
     bool exported;
 } wr_elf_symbol;

@@ -20,6 +20,7 @@ struct double_launch {
     int priority; /* as a launch attribute */
     void *stream;
     void **args;
+    bool cooperative;
 };
 
 struct double_control {
@@ -32,7 +33,8 @@ struct double_control {
     int fault_code; /* what a faulting kernel leaves */
     bool is_stub;
     bool has_peers;
-    bool queries_wait; /* for the work, so that polling takes one call */
+    bool lacks_cooperation; /* on AMD: no cooperative launch */
+    bool queries_wait;      /* for the work, so that polling takes one call */
 
     /* The `fail_at`th call from now fails with `fail_with`, and does nothing. With `fail_only`,
      * only calls whose names start with it count. */

@@ -55,6 +55,41 @@ TEST(kernel_launch, a_bad_shape_is_named_and_runs_nothing, NEEDS_KERNELS)
     ASSERT_EQ(read_int(count), 3 * 128);
 }
 
+TEST(kernel_launch, checked_arguments_must_fit_the_parameters, NEEDS_KERNELS)
+{
+    weir_kernel kernel =
+        test_kernel(0, "__global__ void k(char tag, double x, int *out) { *out = tag * x; }", "k");
+    const size_t expected[] = {1, 8, 8};
+    int *out = on_device(&(int){0}, sizeof(int));
+    const char tag = 6;
+    double wide[] = {7, 100}, *next = wide;
+    float narrow = 7;
+    size_t number = 0;
+
+    ASSERT_OK(weir_kernel_param_count(kernel, &number));
+    ASSERT_EQ(number, COUNT_OF(expected));
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        ASSERT_OK(weir_kernel_param_size(kernel, i, &number));
+        ASSERT_EQ(number, expected[i]);
+    }
+    ASSERT_REFUSED(WEIR_ERR_INVALID_VALUE, weir_kernel_param_size, kernel, 3, &number);
+
+    ASSERT_STATUS(WEIR_LAUNCH(kernel, LINE_OF(1), LINE_OF(1), 0, NULL, tag, narrow, out),
+                  WEIR_ERR_INVALID_VALUE);
+    ASSERT_MESSAGE("k: parameter 1 (from 0) has 8 bytes, but its argument has 4");
+    ASSERT_STATUS(WEIR_LAUNCH(kernel, LINE_OF(0), LINE_OF(1), 0, NULL, tag),
+                  WEIR_ERR_INVALID_VALUE);
+    ASSERT_MESSAGE("3 parameters, but is given 1");
+    ASSERT_REFUSED(WEIR_ERR_INVALID_VALUE, weir_launch_checked, kernel, LINE_OF(1), LINE_OF(1), 0,
+                   ARGS(wide, wide, NULL), expected, 3, NULL);
+    ASSERT_REFUSED(WEIR_ERR_INVALID_VALUE, weir_launch_checked, kernel, LINE_OF(1), LINE_OF(1), 0,
+                   ARGS(wide, wide, &out), NULL, 3, NULL);
+    ASSERT_EQ(read_int(out), 0);
+
+    ASSERT_OK(WEIR_LAUNCH(kernel, LINE_OF(1), LINE_OF(1), 0, NULL, tag, *next++, out));
+    ASSERT(read_int(out) == 42 && next == wide + 1);
+}
+
 TEST(kernel_launch, launch_bounds_limit_the_block, NEEDS_KERNELS)
 {
     weir_kernel kernel = language_kernel("bounded");

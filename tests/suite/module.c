@@ -199,41 +199,6 @@ TEST(module, look_ups_repeat_and_name_what_is_missing, NEEDS_KERNELS)
     ASSERT(kernel == NULL && ptr == NULL);
 }
 
-TEST(module, a_kernel_is_found_by_its_cxx_name, NEEDS_KERNELS)
-{
-    const char *source = "__global__ void plain(int *out) { *out = 1; }\n"
-                         "__global__ void plainer(int *out) { *out = -1; }\n"
-                         "namespace a { namespace b {\n"
-                         "__global__ void plain(int *out) { *out = 2; } } }\n"
-                         "template <int N> __global__ void once(int *out) { *out = N; }\n"
-                         "template __global__ void once<3>(int *);\n"
-                         "template <int N> __global__ void twice(int *out) { *out = N; }\n"
-                         "template __global__ void twice<4>(int *);\n"
-                         "template __global__ void twice<5>(int *);\n"
-                         "static __global__ void hidden(int *out) { *out = 5; }\n"
-                         "namespace a { static __global__ void hidden(int *out) { *out = 6; } }\n";
-    const char *const found[] = {"plain",  "a::b::plain", "once", "_Z5twiceILi4EEvPi",
-                                 "hidden", "a::hidden"};
-    const char *const missing[] = {"plai", "a::b", "b::plain", "::", "once<3>", "twice"};
-    int value = 0;
-    void *out = on_device(&value, sizeof(value));
-    weir_kernel kernel;
-    weir_module module;
-
-    ASSERT_OK(weir_module_compile(0, source, "names.cu", NULL, &module));
-    for (size_t i = 0; i < COUNT_OF(missing); i++)
-        ASSERT_STATUS(weir_module_kernel(module, missing[i], &kernel), WEIR_ERR_NOT_FOUND);
-    for (size_t i = 0; i < COUNT_OF(found); i++) {
-        run_kernel(kernel_of(module, found[i]), 1, 1, ARGS(&out));
-        ASSERT_OK(weir_memcpy(&value, out, sizeof(value)));
-        ASSERT_EQ(value, (int)i + 1);
-    }
-    /* The message is still that of the last failure, and offers the choice. */
-    ASSERT_MESSAGE("_Z5twiceILi4EEvPi");
-    ASSERT_MESSAGE("_Z5twiceILi5EEvPi");
-    ASSERT(kernel_of(module, "plain") == kernel_of(module, "plain"));
-}
-
 TEST(module, unload_waits_for_kernels_and_ends_their_handles, NEEDS_KERNELS | NEEDS_HOLDS)
 {
     weir_module module = module_from_file("tests/kernels/language.cu", NULL);

@@ -153,7 +153,11 @@ static void call_kernels(weir_stream stream, weir_status want)
     CALL(weir_kernel_get_attr, kernel, WEIR_KERNEL_REGISTERS, &value);
     CALL(weir_kernel_occupancy, kernel, 32, 0, &blocks);
     CALL(weir_kernel_suggest_block, kernel, 0, &number, &number);
+    CALL(weir_kernel_param_count, kernel, &size);
+    CALL(weir_kernel_param_size, kernel, 0, &size);
     CALL(weir_launch, kernel, one, one, 0, NULL, stream);
+    CALL(weir_launch_checked, kernel, one, one, 0, NULL, NULL, 0, stream);
+    CALL(weir_launch_cooperative, kernel, one, one, 0, NULL, stream);
 }
 
 void every_call_expect(const struct every_call *objects, weir_status want)

@@ -34,16 +34,15 @@ static weir_status list_parameters(const wr_program *program, const char *symbol
     return wr_error_conclude(latest, status == WEIR_ERR_UNSUPPORTED ? WEIR_OK : status);
 }
 
-static weir_status describe(const wr_program *program, const char *name, wr_kernel *kernel)
+static weir_status describe(wr_program *program, const char *name, wr_kernel *kernel)
 {
     const wr_kernel_ops *ops = wr_active->kernels;
     const wr_device *device = program->device;
-    char *symbol;
+    wr_definition found;
 
-    WR_TRY(wr_symbol_find(program, name, &symbol, &kernel->function));
-    weir_status status = list_parameters(program, symbol, kernel);
-    free(symbol);
-    WR_TRY(status);
+    WR_TRY(wr_symbol_find(program, WR_DEFINES_KERNEL, name, &found));
+    kernel->function = found.address;
+    WR_TRY(list_parameters(program, found.symbol, kernel));
     for (int attr = 0; attr < WR_KERNEL_ATTRS; attr++)
         WR_TRY(ops->function_attr(device->index, kernel->function, (weir_kernel_attr)attr,
                                   &kernel->attrs[attr]));
@@ -62,7 +61,7 @@ static weir_status describe(const wr_program *program, const char *name, wr_kern
     return kernel->name != NULL ? WEIR_OK : wr_fail_memory("a kernel's name");
 }
 
-weir_status wr_kernel_create(const wr_program *program, const char *name, wr_kernel **kernel)
+weir_status wr_kernel_create(wr_program *program, const char *name, wr_kernel **kernel)
 {
     void *object;
 
@@ -119,9 +118,52 @@ weir_status weir_kernel_get_attr(weir_kernel kernel, weir_kernel_attr attr, int6
     WR_RETURN(get_attr(kernel, attr, value), "%p, %d", (void *)kernel, (int)attr);
 }
 
-/* A block that could not be launched gives 0; the vendors differ on that. */
-static weir_status blocks_that_fit(wr_kernel *kernel, unsigned threads, size_t shared_bytes,
-                                   int *blocks)
+weir_status wr_kernel_need_parameters(const wr_kernel *kernel)
+{
+    if (WR_LIKELY(kernel->parameters_known))
+        return WEIR_OK;
+    return wr_fail(WEIR_ERR_UNSUPPORTED,
+                   "the image does not tell the parameters of %s; build it without compression",
+                   kernel->name);
+}
+
+static weir_status param_count(weir_kernel handle, size_t *count)
+{
+    wr_kernel *kernel;
+
+    WR_TRY(wr_kernel_find(handle, &kernel));
+    WR_REQUIRE(count);
+    WR_TRY(wr_kernel_need_parameters(kernel));
+    *count = kernel->parameters.count;
+    return WEIR_OK;
+}
+
+weir_status weir_kernel_param_count(weir_kernel kernel, size_t *count)
+{
+    WR_RETURN(param_count(kernel, count), "%p", (void *)kernel);
+}
+
+static weir_status param_size(weir_kernel handle, size_t index, size_t *size)
+{
+    wr_kernel *kernel;
+
+    WR_TRY(wr_kernel_find(handle, &kernel));
+    WR_REQUIRE(size);
+    WR_TRY(wr_kernel_need_parameters(kernel));
+    if (index >= kernel->parameters.count)
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "`index` is %zu, but %s has %zu parameters", index,
+                       kernel->name, kernel->parameters.count);
+    *size = kernel->parameters.items[index].size;
+    return WEIR_OK;
+}
+
+weir_status weir_kernel_param_size(weir_kernel kernel, size_t index, size_t *size)
+{
+    WR_RETURN(param_size(kernel, index, size), "%p, %zu", (void *)kernel, index);
+}
+
+weir_status wr_kernel_occupancy(wr_kernel *kernel, unsigned threads, size_t shared_bytes,
+                                int *blocks)
 {
     *blocks = 0;
     if (threads > kernel->attrs[WEIR_KERNEL_MAX_BLOCK_THREADS] ||
@@ -142,7 +184,7 @@ static weir_status occupancy(weir_kernel handle, unsigned block_threads, size_t 
     WR_REQUIRE(blocks_per_unit);
     if (block_threads == 0)
         return wr_fail(WEIR_ERR_INVALID_VALUE, "`block_threads` is 0");
-    WR_TRY(blocks_that_fit(kernel, block_threads, shared_bytes, &blocks));
+    WR_TRY(wr_kernel_occupancy(kernel, block_threads, shared_bytes, &blocks));
     *blocks_per_unit = blocks;
     return WEIR_OK;
 }
@@ -174,7 +216,8 @@ static weir_status suggest_block(weir_kernel handle, size_t shared_bytes_per_thr
     for (size_t threads = step; threads > 0 && threads <= most; threads += step) {
         int fit;
 
-        WR_TRY(blocks_that_fit(kernel, (unsigned)threads, threads * shared_bytes_per_thread, &fit));
+        WR_TRY(wr_kernel_occupancy(kernel, (unsigned)threads, threads * shared_bytes_per_thread,
+                                   &fit));
         if (fit > 0 && threads * (size_t)fit >= (size_t)best_threads * best_blocks) {
             best_threads = (unsigned)threads;
             best_blocks = (unsigned)fit;

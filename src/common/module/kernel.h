@@ -22,9 +22,14 @@ typedef struct wr_kernel {
 
 extern wr_handles wr_kernel_handles;
 
-weir_status wr_kernel_create(const wr_program *program, const char *name, wr_kernel **kernel);
+weir_status wr_kernel_create(wr_program *program, const char *name, wr_kernel **kernel);
 weir_kernel wr_kernel_handle(wr_kernel *kernel);
 void wr_kernel_destroy(wr_kernel *kernel);
+
+weir_status wr_kernel_need_parameters(const wr_kernel *kernel);
+/* A block that could not be launched gives 0; the vendors differ on that. */
+weir_status wr_kernel_occupancy(wr_kernel *kernel, unsigned threads, size_t shared_bytes,
+                                int *blocks);
 
 WR_COLD weir_status wr_kernel_opt_in(wr_kernel *kernel);
 

@@ -1,4 +1,4 @@
-/* weir_launch. It takes no lock and no heap. */
+/* The three launches. They take no lock and no heap. */
 #include "common/module/kernel.h"
 #include "common/runtime/call.h"
 #include "common/stream/op.h"
@@ -51,6 +51,23 @@ static inline weir_status check_shape(const wr_kernel *kernel, const wr_launch *
     return WEIR_OK;
 }
 
+static weir_status check_residence(wr_kernel *kernel, const wr_launch *launch)
+{
+    weir_dim3 grid = launch->grid, block = launch->block;
+    uint64_t blocks = (uint64_t)grid.x * grid.y * grid.z;
+    int per_unit;
+
+    WR_TRY(
+        wr_kernel_occupancy(kernel, block.x * block.y * block.z, launch->shared_bytes, &per_unit));
+    uint64_t most = (uint64_t)per_unit * (uint64_t)kernel->device->attrs[WEIR_DEVICE_COMPUTE_UNITS];
+    if (blocks > most)
+        return wr_fail(WEIR_ERR_LAUNCH_RESOURCES,
+                       "%s: the grid has %" PRIu64 " blocks, and the device holds %" PRIu64
+                       " of this size at once",
+                       kernel->name, blocks, most);
+    return WEIR_OK;
+}
+
 WR_INLINE weir_status run_launch(wr_op *op, wr_stream *stream)
 {
     weir_status status = wr_enqueue(wr_target_of(stream),
@@ -80,18 +97,72 @@ WR_INLINE weir_status launch_kernel(weir_kernel handle, wr_launch *launch,
         return wr_fail(WEIR_ERR_INVALID_VALUE, "%s has parameters, but `args` is NULL",
                        kernel->name);
     WR_TRY(wr_kernel_allow_shared(kernel, launch->shared_bytes));
+    if (launch->cooperative)
+        WR_TRY(check_residence(kernel, launch));
 
     launch->function = kernel->function;
     wr_op op = {.kind = WR_OP_LAUNCH, .run = run_launch, .kernel = {kernel->name, launch}};
     return wr_submit(stream, &op);
 }
 
+#define LAUNCH_FORMAT "%p, {%u, %u, %u}, {%u, %u, %u}, %zu, %p"
+#define LAUNCH_VALUES                                                                              \
+    (void *)kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes,               \
+        (const void *)args
+
 WR_HOT weir_status weir_launch(weir_kernel kernel, weir_dim3 grid, weir_dim3 block,
                                size_t shared_bytes, void *const *args, weir_stream stream)
 {
     wr_launch launch = {.grid = grid, .block = block, .shared_bytes = shared_bytes, .args = args};
 
-    WR_RETURN(launch_kernel(kernel, &launch, stream), "%p, {%u, %u, %u}, {%u, %u, %u}, %zu, %p, %p",
-              (void *)kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes,
-              (const void *)args, (void *)stream);
+    WR_RETURN(launch_kernel(kernel, &launch, stream), LAUNCH_FORMAT ", %p", LAUNCH_VALUES,
+              (void *)stream);
+}
+
+static weir_status launch_checked(weir_kernel handle, wr_launch *launch, const size_t *sizes,
+                                  size_t count, weir_stream stream)
+{
+    wr_kernel *kernel;
+
+    WR_TRY(wr_kernel_find(handle, &kernel));
+    WR_TRY(wr_kernel_need_parameters(kernel));
+    if (count != kernel->parameters.count)
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "%s has %zu parameters, but is given %zu arguments",
+                       kernel->name, kernel->parameters.count, count);
+    if (count > 0 && (sizes == NULL || launch->args == NULL))
+        return wr_fail(WEIR_ERR_INVALID_VALUE, "%s has parameters, but `%s` is NULL", kernel->name,
+                       sizes == NULL ? "sizes" : "args");
+    for (size_t i = 0; i < count; i++) {
+        if (launch->args[i] == NULL)
+            return wr_fail(WEIR_ERR_INVALID_VALUE,
+                           "%s: args[%zu] is NULL, and must point at a value", kernel->name, i);
+        if (sizes[i] != kernel->parameters.items[i].size)
+            return wr_fail(WEIR_ERR_INVALID_VALUE,
+                           "%s: parameter %zu (from 0) has %zu bytes, but its argument has %zu",
+                           kernel->name, i, kernel->parameters.items[i].size, sizes[i]);
+    }
+    return launch_kernel(handle, launch, stream);
+}
+
+weir_status weir_launch_checked(weir_kernel kernel, weir_dim3 grid, weir_dim3 block,
+                                size_t shared_bytes, void *const *args, const size_t *sizes,
+                                size_t count, weir_stream stream)
+{
+    wr_launch launch = {.grid = grid, .block = block, .shared_bytes = shared_bytes, .args = args};
+
+    WR_RETURN(launch_checked(kernel, &launch, sizes, count, stream), LAUNCH_FORMAT ", %p, %zu, %p",
+              LAUNCH_VALUES, (const void *)sizes, count, (void *)stream);
+}
+
+weir_status weir_launch_cooperative(weir_kernel kernel, weir_dim3 grid, weir_dim3 block,
+                                    size_t shared_bytes, void *const *args, weir_stream stream)
+{
+    wr_launch launch = {.grid = grid,
+                        .block = block,
+                        .shared_bytes = shared_bytes,
+                        .args = args,
+                        .cooperative = true};
+
+    WR_RETURN(launch_kernel(kernel, &launch, stream), LAUNCH_FORMAT ", %p", LAUNCH_VALUES,
+              (void *)stream);
 }

@@ -2,6 +2,7 @@
 #include "common/base/file.h"
 #include "common/memory/extent.h"
 #include "common/module/kernel.h"
+#include "common/module/symbol.h"
 #include "common/runtime/call.h"
 #include "common/runtime/layer.h"
 #include "common/stream/stream.h"
@@ -14,8 +15,8 @@
 
 typedef struct wr_module {
     wr_slot slot;
-    /* Guards the two collections. It lasts as long as the slot, so a look-up that races with the
-     * unload can still take it. */
+    /* Guards the two collections, and the program's names. It lasts as long as the slot, so a
+     * look-up that races with the unload can still take it. */
     pthread_mutex_t lock;
     bool lock_ready;
     wr_program program;
@@ -255,25 +256,20 @@ static weir_status index_global(wr_module *module, void *base, size_t size)
 static weir_status module_global(weir_module handle, const char *name, void **ptr, size_t *size)
 {
     wr_module *module;
-    size_t bytes;
-    void *base;
+    wr_definition found;
 
     WR_REQUIRE(name);
     WR_REQUIRE(ptr);
     WR_TRY(find_and_lock(handle, &module));
-    weir_status status = wr_active->kernels->global(module->program.device->index,
-                                                    module->program.native, name, &base, &bytes);
+    weir_status status = wr_symbol_find(&module->program, WR_DEFINES_VARIABLE, name, &found);
     if (status == WEIR_OK)
-        status = index_global(module, base, bytes);
+        status = index_global(module, found.address, found.size);
     pthread_mutex_unlock(&module->lock);
 
-    if (status == WEIR_ERR_NOT_FOUND)
-        return wr_fail_native(status, weir_error_native(),
-                              "the module has no variable named \"%s\"", name);
     WR_TRY(status);
-    *ptr = base;
+    *ptr = found.address;
     if (size != NULL)
-        *size = bytes;
+        *size = found.size;
     return WEIR_OK;
 }
 

@@ -46,7 +46,7 @@ weir_status wr_program_load(wr_device *device, const void *image, size_t size, w
         free(copy.data);
         return status;
     }
-    *program = (wr_program){device, native, copy};
+    *program = (wr_program){.device = device, .native = native, .image = copy};
     return WEIR_OK;
 }
 
@@ -106,6 +106,7 @@ weir_status wr_program_unload(wr_program *program)
 
     if (program->device != NULL)
         status = wr_active->kernels->unload(program->device->index, program->native);
+    wr_name_index_free(&program->names);
     free(program->image.data);
     *program = (wr_program){0};
     return status;

@@ -6,12 +6,14 @@
 
 #include "common/kernel_ops.h"
 #include "common/runtime/device.h"
+#include "toolchain/name_index.h"
 
 /* All zero while nothing is loaded, and after a failure. */
 typedef struct wr_program {
     wr_device *device;
     void *native;   /* the backend's module */
     wr_bytes image; /* kept until the unload, since HIP does not copy it */
+    wr_name_index names;
 } wr_program;
 
 /* The arguments are those of weir_module_compile, weir_module_load and weir_module_link. */

@@ -1,133 +1,130 @@
-/* Every format keeps its symbols as plain text, so those that could be the mangled name are sought
- * in the image's bytes. The backend then says which of them are kernels. */
+/* The index offers the symbols that fit a name, and the backend says which of them it has. */
 #include "common/module/symbol.h"
 
 #include "common/base/error.h"
 #include "common/base/file.h"
 #include "common/runtime/call.h"
+#include "toolchain/name.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { MAX_MATCHES = 8 };
 
-typedef struct matches {
-    char *symbols[MAX_MATCHES];
+typedef struct search {
+    const wr_program *program;
+    wr_definition_kind kind;
+    wr_definition matches[MAX_MATCHES];
     size_t count;
-    void *function; /* of the last */
-} matches;
+} search;
 
-static bool is_in_word(char c)
+static weir_status consider(search *state, const char *symbol)
 {
-    return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
-/* `step` gives _Z4step, and `md::step` gives _ZN2md4step. Some compilers put an L before the last
- * part of a static kernel's name. */
-static weir_status mangle(const char *name, bool is_static, wr_memfile *prefix)
-{
-    WR_TRY(wr_memfile_open(prefix));
-    fputs(strstr(name, "::") != NULL ? "_ZN" : "_Z", prefix->out);
-    for (const char *end; (end = strstr(name, "::")) != NULL; name = end + 2)
-        fprintf(prefix->out, "%d%.*s", (int)(end - name), (int)(end - name), name);
-    fprintf(prefix->out, "%s%zu%s", is_static ? "L" : "", strlen(name), name);
-    return wr_memfile_close(prefix);
-}
-
-static weir_status consider(const wr_program *program, const char *text, size_t length,
-                            matches *found)
-{
-    void *function;
-
-    for (size_t i = 0; i < found->count; i++)
-        if (strlen(found->symbols[i]) == length && memcmp(found->symbols[i], text, length) == 0)
-            return WEIR_OK;
-
-    char *symbol = strndup(text, length);
-    if (symbol == NULL)
-        return wr_fail_memory("a kernel's name");
+    const wr_kernel_ops *ops = wr_active->kernels;
+    int device = state->program->device->index;
+    wr_definition found = {.symbol = symbol};
     weir_status status =
-        wr_active->kernels->function(program->device->index, program->native, symbol, &function);
-    if (status != WEIR_OK) {
-        free(symbol);
-        return status == WEIR_ERR_NOT_FOUND ? WEIR_OK : status;
-    }
-    found->symbols[found->count++] = symbol;
-    found->function = function;
+        state->kind == WR_DEFINES_KERNEL
+            ? ops->function(device, state->program->native, symbol, &found.address)
+            : ops->global(device, state->program->native, symbol, &found.address, &found.size);
+
+    if (status == WEIR_OK)
+        state->matches[state->count++] = found;
+    return status == WEIR_ERR_NOT_FOUND ? WEIR_OK : status;
+}
+
+static weir_status gather(wr_program *program, search *state, const char *name)
+{
+    const wr_named_symbol *first;
+    size_t count;
+
+    WR_TRY(wr_name_index_find(&program->names,
+                              (weir_image){program->image.data, program->image.size}, name, &first,
+                              &count));
+    for (size_t i = 0; i < count && state->count < MAX_MATCHES; i++)
+        WR_TRY(consider(state, first[i].symbol));
     return WEIR_OK;
 }
 
-static weir_status search(const wr_program *program, const char *name, bool is_static,
-                          matches *found)
+/* The index takes long long for long, which matters only if the module has both. */
+static weir_status keep_exact(search *state, const char *name)
 {
-    const char *at = program->image.data, *end = at + program->image.size;
+    size_t exact = 0, last = 0;
+    char *wanted, *full;
+
+    WR_TRY(wr_name_respell(name, &wanted));
     weir_status status = WEIR_OK;
-    wr_memfile prefix;
-
-    WR_TRY(mangle(name, is_static, &prefix));
-    bool nested = prefix.data[2] == 'N';
-    while (status == WEIR_OK && found->count < MAX_MATCHES) {
-        const char *start = memmem(at, (size_t)(end - at), prefix.data, prefix.size);
-
-        if (start == NULL)
-            break;
-        const char *rest = start + prefix.size;
-        for (at = rest; at < end && is_in_word(*at);)
-            at++;
-        /* A nested name must end, or take template arguments: else `name` is only a namespace. */
-        if (at > rest && (!nested || *rest == 'E' || *rest == 'I'))
-            status = consider(program, start, (size_t)(at - start), found);
+    for (size_t i = 0;
+         i < state->count && (status = wr_name_in_full(state->matches[i].symbol, &full)) == WEIR_OK;
+         i++) {
+        if (wr_name_compare(full, wanted) == 0) {
+            exact++;
+            last = i;
+        }
+        free(full);
     }
-    free(prefix.data);
+    free(wanted);
+    if (exact == 1) {
+        state->matches[0] = state->matches[last];
+        state->count = 1;
+    }
     return status;
 }
 
-static weir_status refuse(const char *name, const matches *found, int native)
+static weir_status refuse(const search *state, const char *name, int native)
 {
+    const char *kind = state->kind == WR_DEFINES_KERNEL ? "kernel" : "variable";
     wr_memfile list;
+    char *full;
 
-    if (found->count == 0)
-        return wr_fail_native(
-            WEIR_ERR_NOT_FOUND, native, "the module has no kernel named \"%s\"%s", name,
-            strchr(name, '<') != NULL ? "; name a template without its arguments, or by its symbol"
-                                      : "");
     WR_TRY(wr_memfile_open(&list));
-    for (size_t i = 0; i < found->count; i++)
-        fprintf(list.out, " %s", found->symbols[i]);
+    for (size_t i = 0; i < state->count; i++) {
+        bool readable = wr_name_in_full(state->matches[i].symbol, &full) == WEIR_OK;
+
+        fprintf(list.out, "%s\"%s\"", i == 0 ? "; ask for one of " : ", ",
+                readable ? full : state->matches[i].symbol);
+        if (readable)
+            free(full);
+    }
     WR_TRY(wr_memfile_close(&list));
-    wr_error_set(WEIR_ERR_NOT_FOUND, 0, "several kernels are named \"%s\"; ask for one of%s%s",
-                 name, list.data, found->count == MAX_MATCHES ? " ..." : "");
+    wr_error_set(WEIR_ERR_NOT_FOUND, native, "the module has no %s%s named \"%s\"%s%s",
+                 state->count > 1 && !wr_name_is_full(name) ? "single " : "", kind, name, list.data,
+                 state->count == MAX_MATCHES ? " ..." : "");
     free(list.data);
     return WEIR_ERR_NOT_FOUND;
 }
 
-static weir_status find(const wr_program *program, const char *name, char **symbol, void **function)
+static weir_status find(wr_program *program, search *state, const char *name)
 {
-    matches found = {0};
-
-    WR_TRY(consider(program, name, strlen(name), &found));
-    int native = weir_error_native();
-    bool is_symbol = found.count == 1;
-    weir_status status = is_symbol ? WEIR_OK : search(program, name, false, &found);
-    if (status == WEIR_OK && !is_symbol)
-        status = search(program, name, true, &found);
-    if (status == WEIR_OK && found.count == 1) {
-        *symbol = found.symbols[0];
-        *function = found.function;
+    WR_TRY(consider(state, name));
+    if (state->count == 1)
         return WEIR_OK;
+
+    int native = weir_error_native();
+    WR_TRY(gather(program, state, name));
+    if (state->count > 1 && wr_name_is_full(name))
+        WR_TRY(keep_exact(state, name));
+    if (state->count == 1)
+        return WEIR_OK;
+    if (state->count == 0 && wr_name_is_full(name)) {
+        char *plain = strndup(name, strcspn(name, "<("));
+        weir_status status =
+            plain != NULL ? gather(program, state, plain) : wr_fail_memory("a name");
+
+        free(plain);
+        WR_TRY(status);
     }
-    if (status == WEIR_OK)
-        status = refuse(name, &found, native);
-    for (size_t i = 0; i < found.count; i++)
-        free(found.symbols[i]);
-    return status;
+    return refuse(state, name, native);
 }
 
 /* The misses on the way to a success must not replace the thread's latest failure. */
-weir_status wr_symbol_find(const wr_program *program, const char *name, char **symbol,
-                           void **function)
+weir_status wr_symbol_find(wr_program *program, wr_definition_kind kind, const char *name,
+                           wr_definition *found)
 {
     struct wr_failure *latest = wr_error_set_aside();
+    search state = {.program = program, .kind = kind};
+    weir_status status = wr_error_conclude(latest, find(program, &state, name));
 
-    return wr_error_conclude(latest, find(program, name, symbol, function));
+    *found = state.matches[0];
+    return status;
 }

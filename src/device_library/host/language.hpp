@@ -9,6 +9,7 @@
 #define __CUDACC__ 1
 
 /* Markers for the rewriter, which removes them. */
+#undef __device__
 #define __global__ __weir_global
 #define __device__ __weir_device
 #define __constant__ __weir_device
@@ -23,12 +24,9 @@ enum { __weir_clang = __clang_major__ };
 enum { __weir_gcc = __GNUC__ };
 #endif
 
-#define __host__
 #define __grid_constant__
 #define __noinline__
 #define __maxnreg__(count)
-#define __forceinline__ inline
-#define __align__(bytes) __attribute__((aligned(bytes)))
 /* A host compiler would keep what these point to in registers across a barrier. */
 #define __restrict__
 #define __restrict

@@ -1,5 +1,6 @@
 /* What every source for the host starts with. Each header uses those before it. */
 // clang-format off
+#include "../../weir/types.h"
 #include "abi.h"
 #include "../common/language.hpp"
 #include "language.hpp"

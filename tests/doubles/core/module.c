@@ -208,7 +208,17 @@ static int check_launch(const sim_function *function, const struct double_launch
         return SIM_INVALID_VALUE;
     if (threads > function->max_threads)
         return sim_is_amd() ? SIM_LAUNCH_FAILED : SIM_INVALID_VALUE;
-    return SIM_OK;
+    if (!launch->cooperative)
+        return SIM_OK;
+    if (sim.lacks_cooperation)
+        return SIM_LAUNCH_FAILED;
+
+    int per_unit = 0;
+    SIM_TRY(sim_occupancy(&per_unit, (void *)function, (int)threads, launch->shared_bytes));
+    uint64_t blocks = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
+    return blocks > (uint64_t)per_unit * (sim_is_amd() ? SIM_AMD_UNITS : SIM_CUDA_UNITS)
+               ? SIM_GRID_TOO_LARGE
+               : SIM_OK;
 }
 
 int sim_launch_check(void *handle, const struct double_launch *launch)

@@ -31,7 +31,8 @@ enum {
     SIM_CONTEXT_DESTROYED = 709,
     SIM_ALREADY_REGISTERED = 712,
     SIM_NOT_REGISTERED = 713,
-    SIM_LAUNCH_FAILED = 719
+    SIM_LAUNCH_FAILED = 719,
+    SIM_GRID_TOO_LARGE = 720
 };
 
 /* LeakSanitizer can crash on thread-local storage that a loaded library allocates on demand. */
@@ -254,6 +255,7 @@ int sim_prefetch(const void *ptr, size_t size, int to_device, void *stream);
 /* ---- module.c -------------------------------------------------------------------------- */
 
 enum { SIM_UNIT_THREADS = 2048, SIM_BLOCK_THREADS = 1024 };
+enum { SIM_AMD_UNITS = 104, SIM_CUDA_UNITS = 132 };
 
 typedef struct sim_function {
     sim_object object;

@@ -50,7 +50,7 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal)
 static int attribute(int *value, CUdevice_attribute which, CUdevice device)
 {
     static const int values[CU_DEVICE_ATTRIBUTE_MAX] = {
-        [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = 132,
+        [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = SIM_CUDA_UNITS,
         [CU_DEVICE_ATTRIBUTE_WARP_SIZE] = 32,
         [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = SIM_BLOCK_THREADS,
         [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK] = 48 << 10,

@@ -113,6 +113,21 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **ker
     return SIM_SERVE(SIM_WORKS, extra ? SIM_INVALID_VALUE : sim_launch(f, launch));
 }
 
+CUresult cuLaunchCooperativeKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY,
+                                   unsigned gridDimZ, unsigned blockDimX, unsigned blockDimY,
+                                   unsigned blockDimZ, unsigned sharedMemBytes, CUstream hStream,
+                                   void **kernelParams)
+{
+    struct double_launch launch = {.grid = {gridDimX, gridDimY, gridDimZ},
+                                   .block = {blockDimX, blockDimY, blockDimZ},
+                                   .shared_bytes = sharedMemBytes,
+                                   .stream = hStream,
+                                   .args = kernelParams,
+                                   .cooperative = true};
+
+    return SIM_SERVE(SIM_WORKS, sim_launch(f, launch));
+}
+
 static int start_link(unsigned count, const CUjit_option *options, void **values, CUlinkState *made)
 {
     sim_context *context;

@@ -84,7 +84,7 @@ static int attribute(int *value, hipDeviceAttribute_t which, int device)
     SIM_TRY(sim_check_device(device));
     switch (which) {
     case hipDeviceAttributeMultiprocessorCount:
-        return SIM_ANSWER(value, 104);
+        return SIM_ANSWER(value, SIM_AMD_UNITS);
     case hipDeviceAttributeWarpSize:
         return SIM_ANSWER(value, 64);
     case hipDeviceAttributeMaxThreadsPerBlock:
@@ -106,6 +106,8 @@ static int attribute(int *value, hipDeviceAttribute_t which, int device)
     case hipDeviceAttributeManagedMemory:
     case hipDeviceAttributeConcurrentManagedAccess:
         return SIM_ANSWER(value, 1);
+    case hipDeviceAttributeCooperativeLaunch:
+        return SIM_ANSWER(value, !sim.lacks_cooperation);
     case hipDeviceAttributeIntegrated:
         return SIM_ANSWER(value, 0);
     case hipDeviceAttributeComputeMode:

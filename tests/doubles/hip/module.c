@@ -49,3 +49,21 @@ hipError_t hipModuleLaunchKernel(hipFunction_t f, unsigned gridDimX, unsigned gr
 
     return SIM_SERVE(SIM_WORKS, extra ? SIM_INVALID_VALUE : sim_launch(f, launch));
 }
+
+/* Headers before ROCm 5.5 lack it. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t f, unsigned gridDimX, unsigned gridDimY,
+                                            unsigned gridDimZ, unsigned blockDimX,
+                                            unsigned blockDimY, unsigned blockDimZ,
+                                            unsigned sharedMemBytes, hipStream_t stream,
+                                            void **kernelParams)
+{
+    struct double_launch launch = {.grid = {gridDimX, gridDimY, gridDimZ},
+                                   .block = {blockDimX, blockDimY, blockDimZ},
+                                   .shared_bytes = sharedMemBytes,
+                                   .stream = stream,
+                                   .args = kernelParams,
+                                   .cooperative = true};
+
+    return SIM_SERVE(SIM_WORKS, sim_launch(f, launch));
+}

@@ -31,6 +31,31 @@ TEST(vendor_module, a_launch_arrives_as_it_was_asked_for, NEEDS_DOUBLE)
     ASSERT_EQ(test_double()->launches, 1);
 }
 
+TEST(vendor_module, a_cooperative_grid_arrives_if_it_fits, NEEDS_DOUBLE)
+{
+    enum { TOO_LARGE = 720 };
+    const struct double_launch *seen = &test_double()->last_launch;
+    weir_kernel kernel = test_kernel(1, SOURCE, DOUBLE_BOUNDED_KERNEL);
+    weir_stream stream = test_stream(1, 0);
+    unsigned threads, blocks;
+
+    ASSERT_OK(weir_kernel_suggest_block(kernel, 0, &threads, &blocks));
+    ASSERT_OK(weir_launch_cooperative(kernel, line(blocks), line(threads), 0, NULL, stream));
+    ASSERT(seen->cooperative && seen->device == 1 && seen->grid[0] == blocks);
+    ASSERT_REFUSED(WEIR_ERR_LAUNCH_RESOURCES, weir_launch_cooperative, kernel, line(blocks + 1),
+                   line(threads), 0, NULL, stream);
+    test_double_fail(test_can(NEEDS_CUDA) ? "cuLaunchCoop" : "hipModuleLaunchCoop", TOO_LARGE);
+    ASSERT_REFUSED(WEIR_ERR_LAUNCH_RESOURCES, weir_launch_cooperative, kernel, one, one, 0, NULL,
+                   stream);
+    if (test_can(NEEDS_HIP)) {
+        test_double()->lacks_cooperation = true;
+        ASSERT_REFUSED(WEIR_ERR_UNSUPPORTED, weir_launch_cooperative, kernel, one, one, 0, NULL,
+                       stream);
+    }
+    ASSERT_OK(weir_launch(kernel, one, one, 0, NULL, stream));
+    ASSERT(!seen->cooperative && test_double()->launches == 2);
+}
+
 TEST(vendor_module, shapes_that_the_vendor_mishandles_never_reach_it, NEEDS_DOUBLE)
 {
     weir_kernel bounded = test_kernel(0, SOURCE, DOUBLE_BOUNDED_KERNEL);
