@@ -183,14 +183,10 @@ TEST(host_kernel_compile, a_missing_or_useless_compiler_is_explained, NEEDS_HOST
 TEST(host_kernel_compile, the_cache_follows_the_compiler_behind_a_wrapper, NEEDS_HOST)
 {
     setenv("WEIR_CACHE_DIR", test_scratch_path("cache"), 1);
-    use_compiler("#!/bin/sh\n[ \"$1\" = --version ] && exec echo \"$RELEASE\"\n"
-                 "exec " WEIR_HOST_CXX " \"-DVALUE=$VALUE\" \"$@\"\n");
-    setenv("RELEASE", "1", 1);
+    use_compiler("#!/bin/sh\nexec " WEIR_HOST_CXX " \"-DVALUE=$VALUE\" \"$@\"\n");
     setenv("VALUE", "10", 1);
     ASSERT_EQ(stored_by(test_module(0, STORE, NULL)), 10);
     setenv("VALUE", "20", 1);
-    ASSERT_EQ(stored_by(test_module(0, STORE, NULL)), 10);
-    setenv("RELEASE", "2", 1);
     ASSERT_EQ(stored_by(test_module(0, STORE, NULL)), 20);
 }
 

@@ -150,8 +150,7 @@ weir_status wr_host_compiler_run(const wr_scratch *scratch, wr_words *arguments,
     char compiler[PATH_MAX];
     int ending = 0;
 
-    if (strcmp(output, WR_COMPILER_LOG) != 0)
-        WR_WORDS_ADD(arguments, "-o", made.text);
+    WR_WORDS_ADD(arguments, "-o", made.text);
     weir_status status = wr_host_compiler_find(compiler);
     if (status == WEIR_OK)
         status = execute(scratch, compiler, arguments, &ending);

@@ -12,8 +12,7 @@
 
 weir_status wr_host_compiler_find(char path[PATH_MAX]);
 /* Runs the compiler to make the file `output` in `scratch`, and frees `arguments`. If it does not,
- * the result is WEIR_ERR_COMPILE with "<failure>:" and the log. WR_COMPILER_LOG is an output too.
- */
+ * the result is WEIR_ERR_COMPILE with "<failure>:" and the log. */
 weir_status wr_host_compiler_run(const wr_scratch *scratch, wr_words *arguments, const char *output,
                                  const char *failure);
 

@@ -43,20 +43,11 @@ static weir_status add_file(const wr_scratch *scratch, const char *name, wr_hash
 }
 
 /* The preprocessor's output holds the system's headers, and its log the options as it took them. */
-static weir_status ask(const wr_compile_job *job, const wr_scratch *scratch, bool preprocess,
-                       wr_hasher *hasher)
+static weir_status ask(const wr_compile_job *job, const wr_scratch *scratch, wr_hasher *hasher)
 {
-    wr_words command = {0};
-
-    if (preprocess) {
-        WR_TRY(wr_device_library_write(scratch, WR_TARGET_HOST));
-        WR_TRY(wr_preprocess(job, scratch, (const char *const[]){"-v", "-dD", NULL}));
-        WR_TRY(add_file(scratch, WR_PREPROCESSED, hasher));
-    } else {
-        WR_WORDS_ADD(&command, "--version");
-        WR_TRY(
-            wr_host_compiler_run(scratch, &command, WR_COMPILER_LOG, "the compiler does not run"));
-    }
+    WR_TRY(wr_device_library_write(scratch, WR_TARGET_HOST));
+    WR_TRY(wr_preprocess(job, scratch, (const char *const[]){"-v", "-dD", NULL}));
+    WR_TRY(add_file(scratch, WR_PREPROCESSED, hasher));
     return add_file(scratch, WR_COMPILER_LOG, hasher);
 }
 
@@ -79,7 +70,7 @@ weir_status wr_host_identify(const wr_compile_job *job, bool reads_more, wr_hash
         return WEIR_OK;
 
     WR_TRY(wr_scratch_open(&scratch));
-    weir_status status = ask(job, &scratch, reads_more, hasher);
+    weir_status status = ask(job, &scratch, hasher);
     wr_scratch_close(&scratch);
     return status;
 }
