@@ -42,7 +42,7 @@ static weir_status submit_fully(wr_stream *stream, wr_op *op)
     if (!is_work)
         return WEIR_OK;
     WR_TRY(wr_null_after(stream));
-    return WR_UNLIKELY(launch_blocking) ? wr_stream_drain(stream) : WEIR_OK;
+    return WR_UNLIKELY(launch_blocking) ? wr_final(wr_stream_drain(stream)) : WEIR_OK;
 }
 
 weir_status wr_submit_fully(wr_stream *stream, wr_op *op)

@@ -211,6 +211,26 @@ TEST(failure, for_lack_of_room_is_tried_again_without_the_cache, NEEDS_DOUBLE)
     ASSERT_REFUSED(WEIR_ERR_OUT_OF_MEMORY, weir_module_compile, 0, source, NULL, NULL, &module);
 }
 
+static void count_call(void *count)
+{
+    ++*(int *)count;
+}
+
+TEST(failure, for_lack_of_room_never_enqueues_work_twice, NEEDS_CUDA_DOUBLE)
+{
+    void *block;
+    int calls = 0;
+
+    setenv("WEIR_LAUNCH_BLOCKING", "1", 1);
+    weir_stream stream = test_stream(0, WEIR_STREAM_NONBLOCKING);
+    ASSERT_OK(weir_malloc_async(WEIR_MEMORY_DEVICE, MIB, stream, &block));
+    ASSERT_OK(weir_free(block));
+    test_double_fail("cuStreamSynchronize", VENDOR_OUT_OF_MEMORY);
+    ASSERT_EQ(weir_stream_callback(stream, count_call, &calls), WEIR_ERR_OUT_OF_MEMORY);
+    ASSERT_OK(weir_stream_sync(stream));
+    ASSERT_EQ(calls, 1);
+}
+
 /* CUDA and HIP agree on these numbers. */
 TEST(failure, has_the_status_of_the_vendors_code, NEEDS_DOUBLE)
 {
