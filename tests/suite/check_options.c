@@ -65,6 +65,22 @@ TEST(check_options, or_by_kernel, NEEDS_UNCHECKED | NEEDS_HOST | NEEDS_KERNELS)
     ASSERT_CONTAINS(output_under(wild_kernel, "suppress=st?ay", 0), ": 0 findings");
 }
 
+static void wild_template(void *options)
+{
+    start(options);
+    ASSERT_OK(weir_launch(test_kernel(0,
+                                      "template <class T> __global__ void put(T *p) { *p = 1; }"
+                                      "template __global__ void put(int *);",
+                                      "_Z3putIiEvPT_"),
+                          (weir_dim3){1, 1, 1}, (weir_dim3){1, 1, 1}, 0, (void *[]){kept}, NULL));
+}
+
+TEST(check_options, whose_name_is_as_in_the_source, NEEDS_UNCHECKED | NEEDS_HOST | NEEDS_KERNELS)
+{
+    ASSERT_CONTAINS(output_under(wild_template, "", 0), "of \"void put<int>(int*)\" writes");
+    ASSERT_CONTAINS(output_under(wild_template, "suppress=void*put<*", 0), ": 0 findings");
+}
+
 static void fail_anyway(void *options)
 {
     race_and_overrun(options);

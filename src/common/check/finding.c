@@ -160,7 +160,12 @@ static bool any_is_suppressed(const wr_positions *positions)
 static void locate(wr_witness *witness)
 {
     const wr_stack *stack = witness->stack;
+    char *readable = wr_demangle(witness->kernel);
 
+    if (readable != NULL) {
+        free(witness->kernel);
+        witness->kernel = readable;
+    }
     for (size_t i = 0; stack != NULL && i < WR_STACK_FRAMES && stack->sites[i] != NULL; i++)
         if (!wr_positions_add(&witness->callers, stack->sites[i], NULL))
             break;
