@@ -1,8 +1,13 @@
 #!/usr/bin/env python3
-"""Checks from the includes that src/ keeps to its layers, and that no files form a circle."""
+"""check-layers.py BUILD_TREE
+
+Checks from the includes that src/ keeps to its layers, and from the includes and the built objects
+that no files form a circle.
+"""
 
 import graphlib
 import re
+import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -48,24 +53,27 @@ def circles(uses: dict[Path, set[Path]]) -> Iterator[str]:
             return
         except graphlib.CycleError as error:
             circle: list[Path] = error.args[1][::-1]
-            yield "a circle of includes: " + " -> ".join(map(str, circle))
+            yield "a circle: " + " -> ".join(map(str, circle))
             uses[circle[0]].remove(circle[1])
 
 
-def sources_used(file: Path, includes: dict[Path, set[Path]]) -> set[Path]:
-    """The source files whose headers this one includes, itself or through headers with none."""
-    used: set[Path] = set()
-    waiting = [file, file.with_suffix(".h")]
-    for current in waiting:
-        for header in includes.get(current, set()).difference(waiting):
-            if header.with_suffix(".c") in includes:
-                used.add(header.with_suffix(".c"))
-            else:
-                waiting.append(header)
-    return used
+def calls(source: Path, build: Path) -> dict[Path, set[Path]]:
+    """For each source file, those whose functions it names."""
+    definers: dict[str, Path] = {}
+    needs: dict[Path, set[str]] = {}
+    for path in sorted(source.rglob("*.c")):
+        file = path.relative_to(source)
+        for built in (build / "src" / file.parent / ".libs").glob(f"*-{file.stem}.o"):
+            table = subprocess.check_output(["nm", "--portability", built], text=True)
+            symbols = [line.split()[:2] for line in table.splitlines()]
+            definers.update({name: file for name, kind in symbols if kind == "T"})
+            needs[file] = {name for name, kind in symbols if kind == "U"}
+    if not needs:
+        sys.exit(f"error: {build} holds no objects of the library")
+    return {file: {definers[n] for n in names if n in definers} for file, names in needs.items()}
 
 
-def check(source: Path) -> Iterator[str]:
+def check(source: Path, build: Path) -> Iterator[str]:
     # A name that is not in the tree is of a generated file.
     includes = {
         path.relative_to(source): {
@@ -79,13 +87,14 @@ def check(source: Path) -> Iterator[str]:
         for header in sorted(headers):
             if break_of_layers(file, header):
                 yield f"{file} includes {header}, which is not of a lower layer"
-    yield from circles({f: sources_used(f, includes) for f in includes if f.suffix == ".c"})
+    yield from circles(calls(source, build))
     yield from circles(includes)
 
 
 def main() -> int:
-    source = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1] / "src"
-    problems = list(check(source))
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    problems = list(check(Path(__file__).parents[1] / "src", Path(sys.argv[1])))
     for problem in problems:
         print(f"error: {problem}", file=sys.stderr)
     return 1 if problems else 0

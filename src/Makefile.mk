@@ -1,10 +1,10 @@
 libweir_core_la_SOURCES += \
 	src/backends.c \
+	src/layers.c \
 	src/common/backend.h \
 	src/common/command.h \
 	src/common/kernel_ops.h \
 	src/common/observer.h \
-	src/common/layers.c \
 	src/common/base/array.h \
 	src/common/base/bytes.h \
 	src/common/base/digest.c \

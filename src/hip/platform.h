@@ -10,8 +10,6 @@ extern const char wr_hip_no_gpu_advice[];
 weir_status wr_hip_device_open(int device);
 void wr_hip_device_close(int device);
 
-/* After a call whose code maps to `status`: a bit for each device that proves to be lost. */
-uint64_t wr_hip_find_lost(weir_status status);
 void wr_hip_name_arch(const hipDeviceProp_t *properties, char text[WR_TEXT_BYTES]);
 /* The two attributes that HIP has no common name for: shared bytes and copy engines. */
 weir_status wr_hip_platform_attr(int device, weir_device_attr attr, int *value);

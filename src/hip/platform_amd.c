@@ -11,7 +11,9 @@ enum { VERSION_MAJOR = 10000000, VERSION_MINOR = 100000 };
 /* About as long as a small copy or kernel takes, whose wait an event would lengthen. */
 enum { QUERIES_BEFORE_AN_EVENT = 200 };
 
-wr_hip_runtime wr_hip;
+static uint64_t find_lost(weir_status status);
+
+wr_hip_runtime wr_hip = {.find_lost = find_lost};
 
 const char wr_hip_no_gpu_advice[] = "check rocminfo, that this user may open /dev/kfd, and "
                                     "HIP_VISIBLE_DEVICES and ROCR_VISIBLE_DEVICES";
@@ -106,7 +108,7 @@ void wr_hip_switch_back(int previous)
 
 /* ROCm 7 stores a queue's error, which may be any code, and then gives it for every call on every
  * device. Earlier versions abort the process. */
-uint64_t wr_hip_find_lost(weir_status status)
+static uint64_t find_lost(weir_status status)
 {
     int device = 0;
 

@@ -6,7 +6,10 @@
 
 #define INLINE_FUNCTION(name) .name = (name),
 
-wr_hip_runtime wr_hip = {.set_limit = hipDeviceSetLimit, WR_HIP_SYMBOLS(INLINE_FUNCTION)};
+static uint64_t find_lost(weir_status status);
+
+wr_hip_runtime wr_hip = {
+    .find_lost = find_lost, .set_limit = hipDeviceSetLimit, WR_HIP_SYMBOLS(INLINE_FUNCTION)};
 
 const char wr_hip_no_gpu_advice[] = "check nvidia-smi and CUDA_VISIBLE_DEVICES";
 
@@ -68,7 +71,7 @@ void wr_hip_switch_back(int previous)
 
 /* HIP has no code for several of CUDA's faults, and a call that names another device's event or
  * memory may report that device's. A lost context repeats its own in every call. */
-uint64_t wr_hip_find_lost(weir_status status)
+static uint64_t find_lost(weir_status status)
 {
     CUcontext current = NULL;
     int device = 0;

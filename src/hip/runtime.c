@@ -53,7 +53,7 @@ static weir_status status_of(hipError_t error)
 weir_status wr_hip_fail(hipError_t error, const char *function)
 {
     weir_status status = status_of(error);
-    uint64_t lost = wr_hip_find_lost(status);
+    uint64_t lost = wr_hip.find_lost(status);
 
     atomic_fetch_or(&wr_lost_devices, lost);
     if (lost != 0)

@@ -38,6 +38,8 @@ typedef enum hipLimit_t wr_hip_limit;
 
 typedef struct wr_hip_runtime {
     WR_HIP_SYMBOLS(WR_SYMBOL_FIELD)
+    /* After a call whose code maps to `status`: a bit for each device that proves to be lost. */
+    uint64_t (*find_lost)(weir_status status);
     /* NULL where the runtime is too old. */
     hipError_t (*set_limit)(wr_hip_limit limit, size_t value);
     hipError_t (*stream_get_device)(hipStream_t stream, int *device);

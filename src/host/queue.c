@@ -97,7 +97,7 @@ weir_status wr_host_stream_inspect(int device, void *native, bool *nonblocking)
 
 void wr_host_queues_start(bool jitter, uint64_t seed)
 {
-    wr_host_workers_start();
+    wr_host_workers_start(wr_host_stream_run);
     jitters = jitter;
     jitter_seed = seed;
 }

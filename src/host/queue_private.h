@@ -64,7 +64,7 @@ weir_status wr_host_stream_has_reached(wr_host_stream *stream, uint64_t count, b
 void wr_host_stream_run(wr_host_stream *stream);
 
 /* workers.c */
-void wr_host_workers_start(void);
+void wr_host_workers_start(void (*run)(wr_host_stream *stream));
 void wr_host_workers_stop(void);
 /* If no thread can be had and the caller `may_run` tasks, it does the work itself. */
 void wr_host_workers_schedule(wr_host_stream *stream, bool may_run);

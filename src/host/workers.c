@@ -9,6 +9,7 @@ static struct {
     pthread_mutex_t lock;
     pthread_cond_t work;
     wr_host_stream *first_ready, *last_ready;
+    void (*run)(wr_host_stream *stream);
     unsigned count, idle;
     bool has_spare_cpu, lingering, stopping;
 } workers = {.lock = PTHREAD_MUTEX_INITIALIZER, .work = PTHREAD_COND_INITIALIZER};
@@ -51,7 +52,7 @@ static void run_first_ready(void)
     if (workers.first_ready != NULL)
         find_a_worker();
     pthread_mutex_unlock(&workers.lock);
-    wr_host_stream_run(stream);
+    workers.run(stream);
     pthread_mutex_lock(&workers.lock);
 }
 
@@ -90,8 +91,9 @@ void wr_host_workers_schedule(wr_host_stream *stream, bool may_run)
     pthread_mutex_unlock(&workers.lock);
 }
 
-void wr_host_workers_start(void)
+void wr_host_workers_start(void (*run)(wr_host_stream *stream))
 {
+    workers.run = run;
     workers.has_spare_cpu = wr_cpu_count() > 1;
     workers.stopping = false;
 }

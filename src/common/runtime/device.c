@@ -4,7 +4,6 @@
 #include "common/base/error.h"
 #include "common/base/thread.h"
 #include "common/runtime/layer.h"
-#include "common/runtime/life.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -74,8 +73,6 @@ static void close_layer(size_t layer, wr_device *device)
 
 static weir_status open_layers(wr_device *device)
 {
-    static bool watching_exit[WR_MAX_DEVICES];
-
     WR_TRY(wr_active->device_open(device->index));
     for (size_t i = 0; i < wr_layer_count; i++) {
         weir_status status =
@@ -89,9 +86,6 @@ static weir_status open_layers(wr_device *device)
             return status;
         }
     }
-    if (wr_active->is_gpu && !watching_exit[device->index])
-        wr_life_watch_exit();
-    watching_exit[device->index] = true;
     return WEIR_OK;
 }
 

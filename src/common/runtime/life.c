@@ -75,10 +75,24 @@ static void at_exit(void)
     atomic_store(&wr_current_phase, WR_PHASE_EXITING);
 }
 
-void wr_life_watch_exit(void)
+/* After each step at which the vendor may have registered an exit handler: handlers run in reverse
+ * order, and weir's must come first. */
+static void watch_exit(void)
 {
     (void)atexit(at_exit);
 }
+
+static weir_status watch_exit_once_open(wr_device *device)
+{
+    static bool watching[WR_MAX_DEVICES];
+
+    if (wr_active->is_gpu && !watching[device->index])
+        watch_exit();
+    watching[device->index] = true;
+    return WEIR_OK;
+}
+
+const wr_layer wr_exit_layer = {.open_device = watch_exit_once_open};
 
 /* `*choice` is an index into wr_backends, or -1 for each in turn. */
 static weir_status configure(int *choice)
@@ -120,7 +134,7 @@ static weir_status start_backend(const wr_backend *backend)
 
     WR_TRY(backend->start(&count));
     if (!watching_exit)
-        wr_life_watch_exit();
+        watch_exit();
     watching_exit = true;
     wr_devices_reset(backend, count, NULL);
     for (size_t i = 0; i < wr_layer_count; i++) {

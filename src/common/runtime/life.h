@@ -9,8 +9,4 @@
 bool wr_life_hold(void);
 void wr_life_release(void);
 
-/* Call it after each step at which the vendor may have registered an exit handler: handlers run in
- * reverse order, and weir's must come first. */
-void wr_life_watch_exit(void);
-
 #endif
