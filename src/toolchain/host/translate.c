@@ -10,8 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In a folder of its own, so that a quoted include finds none of the other files. */
-#define SOURCE "source/kernels.cu"
+/* A quoted include must find neither this file nor the others. */
+#define SOURCE "source/__weir_source.cu"
 #define REWRITTEN "kernels.ii"
 
 #define FAILURE "the host's C++ compiler rejected the source"
