@@ -20,7 +20,9 @@ tools_weir_nvcc_SOURCES = \
 	tools/nvcc/run.c tools/nvcc/run.h \
 	tools/nvcc/source.c tools/nvcc/source.h \
 	tools/nvcc/split.c tools/nvcc/split.h \
+	tools/nvcc/splitter.c tools/nvcc/splitter.h \
 	tools/nvcc/syntax.c tools/nvcc/syntax.h \
+	tools/nvcc/variables.c tools/nvcc/variables.h \
 	tools/weir-cc-files.c
 tools_weir_nvcc_CPPFLAGS = $(AM_CPPFLAGS) $(nvcc_macros)
 tools_weir_nvcc_LDADD = libweir_core.la

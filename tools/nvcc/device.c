@@ -23,7 +23,7 @@
 static const char script[] =
     "VERSION { { global: __weir_module; local: *; }; }\n"
     "SECTIONS {\n"
-    "  weir_kernels : { KEEP(*(weir_kernels)) KEEP(*(.data*._ZN6__weir6listed*)) }\n"
+    "  weir_kernels : { KEEP(*(weir_kernels)) KEEP(*(.data*._ZN6__weir*listed*)) }\n"
     "  weir_variables : { KEEP(*(weir_variables)) }\n"
     "} INSERT AFTER .data;\n";
 

@@ -19,6 +19,7 @@
 #include <string.h>
 #include <time.h>
 
+#include <cxxabi.h>
 #include <new>
 #include <typeinfo>
 #include <utility>
@@ -101,6 +102,33 @@ template <class Function, Function *Kernel, unsigned Bound = 0> struct listed {
 template <class Function, Function *Kernel, unsigned Bound>
 __attribute__((used)) const void *listed<Function, Kernel, Bound>::entry =
     &describe<Function, Kernel, Bound>::value;
+
+/* One for each instance of a variable template. */
+template <class Instance> struct listed_instance {
+    static const void *entry;
+
+    static const void *add()
+    {
+        static const char mark[] = "__weir_instance_";
+        char *name = __cxxabiv1::__cxa_demangle(typeid(Instance).name(), nullptr, nullptr, nullptr);
+
+        if (char *at = name ? strstr(name, mark) : nullptr) {
+            memmove(at, at + strlen(mark), strlen(at) - strlen(mark) + 1);
+            weir_runtime_add_variable(&__weir_unit, (const void *)Instance::address(), name);
+        }
+        return name;
+    }
+};
+template <class Instance>
+#ifdef __CUDA_ARCH__
+__attribute__((used)) const void *listed_instance<Instance>::entry = (void *)Instance::address;
+#else
+const void *listed_instance<Instance>::entry = add();
+#endif
+template <class Instance> constexpr int enlist()
+{
+    return (void)&listed_instance<Instance>::entry, 0;
+}
 } // namespace __weir
 
 #endif
