@@ -10,8 +10,9 @@ enum { MAX_OPTION_FILES = 256, MAX_OPTION_FILE_BYTES = 16 << 20 };
 
 /* The runtime layer stands for the first few. A use of the rest fails earlier, at its header. */
 #define VENDOR_LIBRARIES                                                                           \
-    "cuda cudart cudart_static cudadevrt amdhip64 cublas cublasLt cufft curand cusolver "          \
-    "cusparse nvrtc nvToolsExt hipblas rocblas hiprand hipfft hipsparse"
+    "cuda cudart cudart_static cudadevrt amdhip64 nvToolsExt roctx64 cublas cublasLt cufft "       \
+    "curand cusolver "                                                                             \
+    "cusparse nvrtc hipblas rocblas hiprand hipfft hipsparse"
 #define NVCC_WARNINGS                                                                              \
     "all-warnings cross-execution-space-call reorder default-stream-launch "                       \
     "missing-launch-bounds ext-lambda-captures-this deprecated-declarations"

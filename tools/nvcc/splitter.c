@@ -11,7 +11,7 @@ bool nv_is_private(nv_splitter *s, size_t name)
 }
 
 void nv_list_parameters(nv_source *source, nv_span list, const char *open, const char *close,
-                            char **text)
+                        char **text)
 {
     if (list.end == list.first + 1 && nv_is(source, list.first, "void"))
         return;

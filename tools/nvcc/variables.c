@@ -112,13 +112,15 @@ static void variable_template(nv_splitter *s, size_t end)
         s->split->has_device_code = true;
         nv_print(source, before, "%s", is_static ? "namespace { " : "");
         repeat_head(source, head, before);
-        nv_print(source, before, "struct __weir_instance_%s { static const volatile void *address(); }; %s",
-                 name, is_static ? "}" : "");
+        nv_print(source, before,
+                 "struct __weir_instance_%s { static const volatile void *address(); }; %s", name,
+                 is_static ? "}" : "");
         nv_print(source, &source->edits[head.end].after,
                  "alignas(::__weir::enlist<__weir_instance_%s<%s> >())", name, arguments);
         repeat_head(source, head, &source->edits[end].after);
         nv_print(source, &source->edits[end].after,
-                 "const volatile void *__weir_instance_%s<%s>::address() { return __builtin_addressof(%s<%s>); }",
+                 "const volatile void *__weir_instance_%s<%s>::address() { return "
+                 "__builtin_addressof(%s<%s>); }",
                  name, arguments, name, arguments);
     }
     free(name);
@@ -139,7 +141,8 @@ void nv_split_variables(nv_splitter *s, size_t marker)
         return;
     }
     bool is_managed = nv_statement_has(s, end, "__weir_managed");
-    bool is_extern = nv_statement_has(s, end, "extern"), is_static = nv_statement_has(s, end, "static");
+    bool is_extern = nv_statement_has(s, end, "extern"),
+         is_static = nv_statement_has(s, end, "static");
     bool defines = !is_extern || nv_statement_has(s, end, "= {");
     s->seen_extern |= is_extern;
     s->split->has_device_code |= defines;

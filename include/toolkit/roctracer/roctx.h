@@ -1,0 +1,1 @@
+#include "../weir_runtime/ranges.h"
