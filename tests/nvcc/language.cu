@@ -103,17 +103,38 @@ template <int N> static void lambdas(int *out)
 __device__ int twice(int n) { return 2 * n; }
 __device__ int (*chosen)(int) = twice;
 __device__ int counter = 5, *pointer, unused[3];
-__constant__ point corners[2] = {{1, 2}, {3, 4}}; __device__ int hidden;
+namespace tables { __constant__ point corners[2] = {{1, 2}, {3, 4}}; namespace { __device__ int hidden; } }
 static __device__ __managed__ int tally = 40;
 __managed__ int row[3] = {1, 2, 3};
+namespace tables { template <class T, int = 2> __constant__ T weights[2]; }
+template <class T> static __device__ T start = T(4);
 static struct counted { counted() { puts("constructed"); } } once;
 
 __global__ void use_variables()
 {
-    *pointer = chosen(counter++) + corners[1].y + hidden;
+    *pointer = chosen(counter++) + tables::corners[1].y + tables::hidden;
     row[2] += tally++;
 }
+
+template <class T> __global__ void weigh(int *out) { *out = start<T> * tables::weights<T>[1]; }
 // clang-format on
+
+static void variable_templates(int *out)
+{
+    const double reals[2] = {0, 2.5};
+    const int whole[2] = {0, 7};
+    size_t size = 0;
+
+    OK(cudaMemcpyToSymbol(tables::weights<double>, reals, sizeof reals));
+    OK(cudaMemcpyToSymbol(tables::weights<int>, whole, sizeof whole));
+    OK(cudaMemcpyToSymbol(start<int>, whole + 1, sizeof(int)));
+    weigh<double><<<1, 1>>>(out);
+    EXPECT(value_at(out) == 10);
+    weigh<int><<<1, 1>>>(out);
+    EXPECT(value_at(out) == 49);
+    OK(cudaGetSymbolSize(&size, tables::weights<point, 3>));
+    EXPECT(size == 2 * sizeof(point));
+}
 
 static void variables(int *out)
 {
@@ -122,8 +143,8 @@ static void variables(int *out)
     size_t size = 0;
 
     OK(cudaMemcpyToSymbol(pointer, &out, sizeof out));
-    OK(cudaMemcpyToSymbol(hidden, &hundred, sizeof(int)));
-    OK(cudaMemcpyToSymbol(corners, &nine, sizeof(int), 3 * sizeof(int)));
+    OK(cudaMemcpyToSymbol(tables::hidden, &hundred, sizeof(int)));
+    OK(cudaMemcpyToSymbol(tables::corners, &nine, sizeof(int), 3 * sizeof(int)));
     tally++;
     use_variables<<<1, 1>>>();
     EXPECT(value_at(out) == 119);
@@ -148,5 +169,6 @@ int main()
     lambdas<1>(out);
     lambdas<7>(out);
     variables(out);
+    variable_templates(out);
     return failures != 0;
 }
