@@ -82,6 +82,7 @@ cudaError_t layer_GetDeviceProperties(struct cudaDeviceProp *properties, int dev
         .canUseHostPointerForRegisteredMem = 1,
         .memoryPoolsSupported = 1,
         .streamPrioritiesSupported = 1,
+        .cooperativeLaunch = 1,
         .computePreemptionSupported = 1,
         .pciDomainID = 0xffff,
         .pciBusID = device,

@@ -24,6 +24,8 @@ static cudaError_t launch(launcher *call, const void *stub, weir_runtime_shape s
     cudaError_t error = layer_error(call(kernel, grid, block, shape.shared_bytes, args, stream));
     if (error == cudaErrorInvalidDevice)
         return cudaErrorInvalidResourceHandle;
+    if (error == cudaErrorInvalidConfiguration && call == weir_launch_cooperative)
+        return cudaErrorCooperativeLaunchTooLarge;
     return error == cudaErrorInvalidValue ? cudaErrorInvalidConfiguration : error;
 }
 
@@ -54,6 +56,14 @@ cudaError_t layer_LaunchKernel(const void *kernel, dim3 grid, dim3 block, void *
     weir_runtime_shape shape = {grid, block, shared_bytes, stream, NULL};
 
     return launch(weir_launch, kernel, shape, args);
+}
+
+cudaError_t layer_LaunchCooperativeKernel(const void *kernel, dim3 grid, dim3 block, void **args,
+                                          size_t shared_bytes, cudaStream_t stream)
+{
+    weir_runtime_shape shape = {grid, block, shared_bytes, stream, NULL};
+
+    return launch(weir_launch_cooperative, kernel, shape, args);
 }
 
 cudaError_t layer_FuncGetAttributes(struct cudaFuncAttributes *attributes, const void *kernel)

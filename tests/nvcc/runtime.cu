@@ -154,7 +154,7 @@ static void kernels()
     cudaFuncAttributes attributes;
 
     OK(cudaLaunchKernel((void *)add, 1, 1, args));
-    OK(cudaLaunchKernel(add, 1, 1, args));
+    OK(cudaLaunchCooperativeKernel(add, 1, 1, args));
     EXPECT(value_at(out) == 12);
     add<<<0, 1>>>(out, 1);
     EXPECT(cudaGetLastError() != cudaSuccess);

@@ -147,6 +147,9 @@ WEIR_CALL(EventElapsedTime, (float *milliseconds, cudaEvent_t start, cudaEvent_t
 WEIR_CALL(LaunchKernel, (const void *kernel, dim3 grid, dim3 block, void **args,
     size_t shared_bytes WEIR_OR(0), cudaStream_t stream WEIR_OR(0)),
     (kernel, grid, block, args, shared_bytes, stream))
+WEIR_CALL(LaunchCooperativeKernel, (const void *kernel, dim3 grid, dim3 block, void **args,
+    size_t shared_bytes WEIR_OR(0), cudaStream_t stream WEIR_OR(0)),
+    (kernel, grid, block, args, shared_bytes, stream))
 WEIR_CALL(FuncGetAttributes, (struct cudaFuncAttributes *attributes, const void *kernel),
     (attributes, kernel))
 WEIR_CALL(FuncSetAttribute, (const void *kernel, enum cudaFuncAttribute attribute, int value),

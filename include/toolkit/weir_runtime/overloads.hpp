@@ -35,6 +35,9 @@ WEIR_TYPED(MemcpyFromSymbolAsync, (void *dst, const Type &symbol, size_t size, s
 
 WEIR_TYPED(LaunchKernel, (Type *kernel, dim3 grid, dim3 block, void **args, size_t shared_bytes = 0,
     cudaStream_t stream = 0), ((const void *)kernel, grid, block, args, shared_bytes, stream))
+WEIR_TYPED(LaunchCooperativeKernel, (Type *kernel, dim3 grid, dim3 block, void **args,
+    size_t shared_bytes = 0, cudaStream_t stream = 0),
+    ((const void *)kernel, grid, block, args, shared_bytes, stream))
 WEIR_TYPED(FuncGetAttributes, (cudaFuncAttributes *attributes, Type *kernel),
     (attributes, (const void *)kernel))
 WEIR_TYPED(FuncSetAttribute, (Type *kernel, cudaFuncAttribute attribute, int value),
