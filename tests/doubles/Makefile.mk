@@ -19,7 +19,7 @@ tests_doubles_libsim_la_SOURCES = \
 
 # Libtool makes a shared library only if it is given a folder.
 double_ldflags = -module -avoid-version -rpath /nowhere -Wl,-z,nodelete \
-	-export-symbols-regex '^(cu|nvrtc|hip|amd_comgr|double_control)'
+	-export-symbols-regex '^(cu|nvrtc|hip|amd_comgr|double_control|sim_(program_|trap|error_name))'
 
 tests_doubles_cuda_la_SOURCES = \
 	tests/doubles/cuda/device.c \
@@ -31,7 +31,6 @@ tests_doubles_cuda_la_LIBADD = tests/doubles/libsim.la
 tests_doubles_cuda_la_LDFLAGS = $(double_ldflags)
 
 tests_doubles_hip_la_SOURCES = \
-	tests/doubles/hip/compiler.c \
 	tests/doubles/hip/device.c \
 	tests/doubles/hip/graph.c \
 	tests/doubles/hip/memory.c \
@@ -39,6 +38,11 @@ tests_doubles_hip_la_SOURCES = \
 	tests/doubles/hip/stream.c
 tests_doubles_hip_la_LIBADD = tests/doubles/libsim.la
 tests_doubles_hip_la_LDFLAGS = $(double_ldflags)
+
+# It shares the runtime's state. -Wl, hides the link to a module from Libtool, which would warn.
+tests_doubles_hiprtc_la_SOURCES = tests/doubles/hip/compiler.c
+tests_doubles_hiprtc_la_LDFLAGS = $(double_ldflags) -Wl,tests/doubles/.libs/hip.so
+tests_doubles_hiprtc_la_DEPENDENCIES = tests/doubles/hip.la
 
 # It holds weir's own objects, so that the linker can put its allocator under them.
 tests_doubles_weir_strict_SOURCES = \
@@ -74,7 +78,7 @@ check_LTLIBRARIES += tests/doubles/cuda.la
 tests_doubles_weir_strict_SOURCES += tests/doubles/suite/trap_cuda.c
 endif
 if WEIR_WITH_HIP
-check_LTLIBRARIES += tests/doubles/hip.la
+check_LTLIBRARIES += tests/doubles/hip.la tests/doubles/hiprtc.la
 tests_doubles_weir_strict_SOURCES += tests/doubles/suite/trap_hip.c
 endif
 endif

@@ -1,5 +1,5 @@
 /* The doubles of hipRTC, with the bitcode of ROCm 5.3 and later, and of the code object manager.
- * They are in the runtime's library, where ROCm 5 has hipRTC. Its header is not C there. */
+ * They are a library apart from the runtime, as in ROCm 7. hipRTC's header is not C in ROCm 5. */
 #include "tests/doubles/core/sim.h"
 
 #include <stdio.h>
