@@ -1,5 +1,6 @@
 #include "common/check/report.h"
 
+#include "common/base/bytes.h"
 #include "common/base/file.h"
 
 #include <inttypes.h>
@@ -178,6 +179,14 @@ static void add_memory(wr_text_buffer *text, const wr_finding *finding)
     }
 }
 
+/* The prefix of the runtime that a program calls in place of weir, or NULL. */
+static const char *runtime_of(const wr_witness *first, const wr_witness *second)
+{
+    if (wr_starts_with(first->call, "hip") || wr_starts_with(second->call, "hip"))
+        return "hip";
+    return wr_starts_with(first->call, "cuda") || first->call[0] == '<' ? "cuda" : NULL;
+}
+
 static void add_missing_wait(wr_text_buffer *text, const wr_witness *first,
                              const wr_witness *second)
 {
@@ -190,9 +199,15 @@ static void add_missing_wait(wr_text_buffer *text, const wr_witness *first,
     add_stream(text, second);
     wr_text_add(text, " wait for ");
     add_stream(text, first);
-    wr_text_add(text, "\n          (weir_%s on an event recorded after the first, or weir_%s)",
-                second->on_host ? "event_sync" : "stream_wait_event",
-                second->on_host ? "stream_sync" : "stream_wait_stream");
+    const char *runtime = runtime_of(first, second);
+    if (runtime != NULL)
+        wr_text_add(
+            text, "\n          (%s%s on an event recorded after the first, or %sStreamSynchronize)",
+            runtime, second->on_host ? "EventSynchronize" : "StreamWaitEvent", runtime);
+    else
+        wr_text_add(text, "\n          (weir_%s on an event recorded after the first, or weir_%s)",
+                    second->on_host ? "event_sync" : "stream_wait_event",
+                    second->on_host ? "stream_sync" : "stream_wait_stream");
 }
 
 void wr_report_print(const wr_finding *finding)
