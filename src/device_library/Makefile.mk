@@ -8,7 +8,9 @@ device_library = \
 	src/device_library/host/atomics.hpp \
 	src/device_library/host/extras.hpp \
 	src/device_library/host/intrinsics.hpp \
+	src/device_library/host/kernel.hpp \
 	src/device_library/host/language.hpp \
+	src/device_library/host/lockstep.hpp \
 	src/device_library/host/maths.hpp \
 	src/device_library/host/prelude.hpp \
 	src/device_library/host/support.hpp \

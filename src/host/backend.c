@@ -11,6 +11,8 @@
 #include <stdio.h>
 #include <sys/utsname.h>
 
+const wr_host_profile *wr_host_shape;
+
 static _Atomic(size_t) limits[WR_MAX_DEVICES][WEIR_LIMIT_HEAP_BYTES + 1];
 
 /* A thread's choice lasts only as long as the start in which it was made. */
@@ -29,6 +31,7 @@ static weir_status start(int *device_count)
     WR_TRY(wr_env_number("WEIR_HOST_DEVICES", 0, WR_MAX_DEVICES, &count));
     if (jitter && !wr_env_is_on("WEIR_HOST_JITTER"))
         WR_TRY(wr_env_number("WEIR_HOST_JITTER", 0, UINT64_MAX, &seed));
+    WR_TRY(wr_host_profile_read(&wr_host_shape));
     WR_TRY(wr_host_memory_start());
     if (count == 0)
         return wr_fail(WEIR_ERR_NO_DEVICE, "WEIR_HOST_DEVICES is 0");
@@ -56,8 +59,8 @@ static void describe(char *text, size_t size)
 
 static weir_status device_attr(int device, weir_device_attr attr, int64_t *value)
 {
-    static const int64_t fixed[WEIR_DEVICE_MAX_GRID_Z + 1] = {
-        [WEIR_DEVICE_WARP_SIZE] = WR_HOST_WARP_SIZE,
+    const int64_t fixed[WEIR_DEVICE_MAX_GRID_Z + 1] = {
+        [WEIR_DEVICE_WARP_SIZE] = wr_host_shape->warp_size,
         [WEIR_DEVICE_MAX_BLOCK_THREADS] = WR_HOST_MAX_BLOCK_THREADS,
         [WEIR_DEVICE_MAX_SHARED_BYTES] = WR_HOST_MAX_SHARED_BYTES,
         [WEIR_DEVICE_COPY_ENGINES] = 2,
@@ -68,10 +71,10 @@ static weir_status device_attr(int device, weir_device_attr attr, int64_t *value
         [WEIR_DEVICE_CONCURRENT_MANAGED] = 1,
         [WEIR_DEVICE_MAX_BLOCK_X] = WR_HOST_MAX_BLOCK_THREADS,
         [WEIR_DEVICE_MAX_BLOCK_Y] = WR_HOST_MAX_BLOCK_THREADS,
-        [WEIR_DEVICE_MAX_BLOCK_Z] = WR_HOST_MAX_BLOCK_Z,
+        [WEIR_DEVICE_MAX_BLOCK_Z] = wr_host_shape->max_block_z,
         [WEIR_DEVICE_MAX_GRID_X] = WR_HOST_MAX_GRID_X,
-        [WEIR_DEVICE_MAX_GRID_Y] = WR_HOST_MAX_GRID_YZ,
-        [WEIR_DEVICE_MAX_GRID_Z] = WR_HOST_MAX_GRID_YZ,
+        [WEIR_DEVICE_MAX_GRID_Y] = wr_host_shape->max_grid_yz,
+        [WEIR_DEVICE_MAX_GRID_Z] = wr_host_shape->max_grid_yz,
     };
 
     (void)device;

@@ -61,10 +61,18 @@ libweir_core_la_SOURCES += \
 	src/toolchain/host/identity.h \
 	src/toolchain/host/image.c \
 	src/toolchain/host/image.h \
+	src/toolchain/host/lockstep.c \
+	src/toolchain/host/lockstep.h \
 	src/toolchain/host/object.c \
 	src/toolchain/host/object.h \
+	src/toolchain/host/profile.c \
+	src/toolchain/host/profile.h \
+	src/toolchain/host/reach.c \
+	src/toolchain/host/reach.h \
 	src/toolchain/host/rewrite.c \
 	src/toolchain/host/rewrite.h \
+	src/toolchain/host/statement.c \
+	src/toolchain/host/statement.h \
 	src/toolchain/host/tokens.c \
 	src/toolchain/host/tokens.h \
 	src/toolchain/host/translate.c \

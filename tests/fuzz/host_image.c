@@ -19,7 +19,9 @@ static void read_through(const void *data, size_t size)
         abort();
     if (status != WEIR_OK)
         return;
-    sink = wr_host_image_shared_bytes(&image, "k") + wr_elf_find(&image.code, "k", &symbol);
+    for (wr_shared_need need = {0}; wr_host_image_next_need(&image, &need);)
+        sink = need.bytes + (size_t)need.symbol[need.symbol_length];
+    sink = wr_elf_find(&image.code, "k", &symbol);
     for (size_t i = 0; i < image.code.symbol_count; i++)
         sink = strlen(wr_elf_symbol_at(&image.code, i).name);
     for (size_t i = 0; i < image.code.header.e_shnum; i++) {

@@ -7,6 +7,7 @@ void checker_on(void)
 
 const char *scenario_run(scenario *play, bool mended, size_t expected_findings)
 {
+    setenv("WEIR_CHECK_OPTIONS", "no-uninitialised", false); /* scenarios fill nothing */
     checker_on();
 
     struct scene scene = {.mended = mended,

@@ -71,7 +71,10 @@ static void check_declarations(void)
                                         "dynamic_shared",
                                         "shared_in_a_lambda",
                                         "variables",
-                                        "objects"};
+                                        "objects",
+                                        "heap_forms",
+                                        "by_bytes",
+                                        "loose_ends"};
     weir_module module = compile("declarations.cu");
 
     ASSERT_OK(weir_memset(variable(module, "set_by_name", sizeof(int)), 7, sizeof(int)));
@@ -79,6 +82,10 @@ static void check_declarations(void)
     ASSERT_OK(weir_memset(variable(module, "fixed", 6), 1, 6));
     run(module, names, COUNT_OF(names));
     ASSERT_EQ(attribute(module, "bounded", WEIR_KERNEL_MAX_BLOCK_THREADS), 128);
+    ASSERT_EQ(attribute(module, "declared_first", WEIR_KERNEL_MAX_BLOCK_THREADS), 192);
+    ASSERT_EQ(attribute(module, "_Z7genericIiLi7EEvPT_", WEIR_KERNEL_MAX_BLOCK_THREADS), 224);
+    ASSERT_EQ(attribute(module, "_Z10overloadedPi", WEIR_KERNEL_MAX_BLOCK_THREADS), 96);
+    ASSERT_EQ(attribute(module, "_Z10overloadedPf", WEIR_KERNEL_MAX_BLOCK_THREADS), 1024);
     ASSERT_EQ(attribute(module, "bounded", WEIR_KERNEL_STATIC_SHARED_BYTES), 0);
     /* The two lines of the function that it calls, and its own few bytes with their padding. */
     int64_t bytes = attribute(module, "static_shared", WEIR_KERNEL_STATIC_SHARED_BYTES);
@@ -87,10 +94,22 @@ static void check_declarations(void)
 
 static void check_warps(void)
 {
-    static const char *const names[] = {"shuffles",      "votes",        "divergence", "barriers",
-                                        "early_returns", "large_frames", "polling"};
+    static const char *const names[] = {"shuffles", "votes",        "divergence", "early_returns",
+                                        "barriers", "large_frames", "polling"};
+    int64_t lanes;
 
-    run(compile("warps.cu"), names, COUNT_OF(names));
+    ASSERT_OK(weir_device_get_attr(0, WEIR_DEVICE_WARP_SIZE, &lanes));
+    /* The first four are written for 32 lanes. */
+    size_t skipped = lanes == 32 ? 0 : 4;
+    run(compile("warps.cu"), names + skipped, COUNT_OF(names) - skipped);
+}
+
+static void check_lockstep(void)
+{
+    static const char *const names[] = {
+        "helpers", "loops", "branches_on_one_line", "lambdas", "volatile_exchange", "spins"};
+
+    run(compile("lockstep.cu"), names, COUNT_OF(names));
 }
 
 static void check_arithmetic(void)
@@ -110,6 +129,21 @@ TEST(host_kernel_language, warps_and_barriers, NEEDS_KERNELS)
     check_warps();
 }
 
+TEST(host_kernel_language, lanes_rejoin_and_run_in_step, NEEDS_HOST)
+{
+    check_lockstep();
+}
+
+TEST(host_kernel_language, the_same_with_amds_64_lanes, NEEDS_HOST)
+{
+    int64_t lanes;
+
+    setenv("WEIR_HOST_PROFILE", "gfx90a", 1);
+    ASSERT_OK(weir_device_get_attr(0, WEIR_DEVICE_WARP_SIZE, &lanes));
+    ASSERT_EQ(lanes, 64);
+    check_lockstep();
+}
+
 TEST(host_kernel_language, arithmetic, NEEDS_KERNELS)
 {
     check_arithmetic();
@@ -119,6 +153,7 @@ static void check_all(void)
 {
     check_declarations();
     check_warps();
+    check_lockstep();
     check_arithmetic();
 }
 

@@ -68,6 +68,32 @@ TEST(host_kernel_run, kernels_on_two_streams_run_at_once, NEEDS_HOST | NEEDS_HOL
     ASSERT_EQ(*count, 2);
 }
 
+/* Far more blocks than cores, as a GPU would hold at once. */
+TEST(host_kernel_run, blocks_that_spin_for_later_ones_end, NEEDS_HOST)
+{
+    const char *source = KERNEL "(int *count) { if (threadIdx.x == 0) { atomicAdd(count, 1);\n"
+                                "  while (*(volatile int *)count < gridDim.x); }\n"
+                                "  __syncthreads(); atomicAdd(count + 1, 1); }";
+    int *count = zeroed(2);
+
+    ASSERT_OK(weir_launch(test_kernel(0, source, "k"), (weir_dim3){40, 1, 1}, (weir_dim3){8, 1, 1},
+                          0, (void *[]){&count}, NULL));
+    ASSERT_OK(weir_stream_sync(NULL));
+    ASSERT_EQ(count[1], 320);
+}
+
+TEST(host_kernel_run, new_shared_memory_is_not_a_number, NEEDS_HOST | NEEDS_UNCHECKED)
+{
+    const char *source = KERNEL "(int *out) { __shared__ volatile float own[9];\n"
+                                "  extern __shared__ double given[];\n"
+                                "  *out = isnan(+own[8]) + isnan(given[1]); }";
+    int *out = zeroed(1);
+
+    ASSERT_OK(weir_launch(test_kernel(0, source, "k"), one, one, 16, (void *[]){&out}, NULL));
+    ASSERT_OK(weir_stream_sync(NULL));
+    ASSERT_EQ(*out, 2);
+}
+
 TEST(host_kernel_run, arguments_keep_their_alignment_and_are_required, NEEDS_HOST)
 {
     const char *source = "struct alignas(128) wide { int value; };\n" KERNEL

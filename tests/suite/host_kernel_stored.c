@@ -92,3 +92,28 @@ TEST(host_kernel_stored, code_of_0_1_0_runs_under_the_checker, NEEDS_HOST)
     ASSERT_OK(weir_stream_sync(NULL));
     ASSERT_CONTAINS(test_capture_end(), "bad address");
 }
+
+TEST(host_kernel_stored, code_of_0_1_0_keeps_its_32_lanes_under_amds_profile, NEEDS_HOST)
+{
+    setenv("WEIR_HOST_PROFILE", "gfx90a", 1);
+    assert_both_run_and_print();
+}
+
+TEST(host_kernel_stored, only_code_that_knows_of_warps_is_bound_to_a_profile, NEEDS_HOST)
+{
+    weir_module module;
+
+    setenv("WEIR_HOST_PROFILE", "default", 1);
+    weir_image narrow = image_from(ANSWER("warpSize"), NULL), any = image_from(ANSWER("7"), NULL);
+    ASSERT_OK(weir_shutdown());
+    setenv("WEIR_HOST_PROFILE", "gfx90a", 1);
+    ASSERT_STATUS(weir_module_load(0, narrow.data, narrow.size, &module), WEIR_ERR_INVALID_IMAGE);
+    ASSERT_MESSAGE("build it with WEIR_HOST_PROFILE=gfx90a");
+    ASSERT_OK(weir_module_load(0, any.data, any.size, &module));
+    ASSERT_STATUS(weir_launch(kernel_of(module, "answer"), LINE_OF(1U << 22), LINE_OF(1024), 0,
+                              ARGS(&(void *){NULL}), NULL),
+                  WEIR_ERR_INVALID_VALUE);
+    ASSERT_MESSAGE("below 2^32");
+    ASSERT_EQ(answer_of(module), 7);
+    ASSERT_EQ(answer_from(ANSWER("warpSize"), NULL, NULL), 64);
+}

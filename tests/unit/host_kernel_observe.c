@@ -24,13 +24,11 @@ static struct {
 static bool admit(wr_observer *self, const wr_kernel_access *access, uintptr_t *begin,
                   uintptr_t *end)
 {
-    uintptr_t address = access->address;
-    size_t size = access->size;
-
     (void)self;
     *begin = (uintptr_t)arena;
     *end = *begin + record.size;
-    if (address >= *begin && address < *end && size <= *end - address)
+    if (access->address >= *begin && access->address < *end &&
+        access->size <= *end - access->address)
         return true;
     record.refused++;
     return false;
@@ -55,11 +53,19 @@ static void touched(wr_observer *self, const wr_touch *touches, size_t count, un
 
 static void finished(wr_observer *self)
 {
-    (void)self;
+    wr_kernel_code_release(self->code);
     record.finished++;
 }
 
-static wr_observer observer = {.admit = admit, .touched = touched, .finished = finished};
+static void sampled(wr_observer *self, const wr_kernel_access *access, uintptr_t begin,
+                    uintptr_t end)
+{
+    (void)self;
+    ASSERT(begin <= access->address && access->address + access->size <= end);
+}
+
+static wr_observer observer = {
+    .admit = admit, .touched = touched, .finished = finished, .sampled = sampled};
 
 static void expect(size_t first, size_t size, unsigned access)
 {
@@ -86,7 +92,7 @@ TEST(host_observe, footprints_agree_with_a_plain_map, NEEDS_NOTHING)
         for (int i = 0; i < 2000; i++) {
             size_t at = begin + (size_t)rand_r(&state) % (end - begin);
             size_t size = wr_min(1 + (size_t)rand_r(&state) % (i % 500 ? 9 : 70000), end - at);
-            unsigned kind = (unsigned)rand_r(&state) % WR_ABI_ACCESS_KINDS;
+            unsigned kind = (unsigned)rand_r(&state) % WR_MAPS;
             wr_footprint *part = &parts[i % 2];
             wr_region *region = wr_footprint_find(part, (uintptr_t)arena + at, size);
             wr_marks marks;

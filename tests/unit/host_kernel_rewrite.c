@@ -11,7 +11,7 @@ static const char *rewritten(const char *text)
     wr_bytes output;
 
     ASSERT_OK(wr_tokens_scan(text, strlen(text), &tokens));
-    weir_status status = wr_rewrite(&tokens, "ATTRIBUTE", &output);
+    weir_status status = wr_rewrite(&tokens, "ATTRIBUTE", 0, &output);
     wr_tokens_free(&tokens);
     if (status != WEIR_OK) {
         ASSERT_EQ(status, WEIR_ERR_COMPILE);
@@ -81,7 +81,8 @@ TEST(host_rewrite, shared_memory_becomes_thread_local, NEEDS_NOTHING)
     assert_becomes("void f() { static __weir_shared int a; }", "{staticthread_localinta;}");
     assert_becomes("void f() { __weir_shared alignas(8) int a; }", "alignas(8)staticthread_local");
     assert_becomes("void f() { extern __weir_shared T<A, B> a[], b[][2]; }",
-                   "{T<A,B>(&a)[]=::__weir::dynamic_shared<decltype(a)>::get(),(&b)[][2]=");
+                   "{T<A,B>(&a)[]__attribute__((unused))=::__weir::dynamic_shared<decltype(a)>::"
+                   "get(),(&b)[][2]");
     assert_becomes("void f() { goto x; extern __weir_shared int a[]; x:; }",
                    "staticthread_localint(&a)[]");
     assert_becomes("namespace n { extern \"C\" { extern __weir_shared int a[]; } }",

@@ -19,11 +19,29 @@ typedef struct wr_abi_kernel {
     const wr_abi_parameter *parameters;
     unsigned parameter_count;
     unsigned launch_bound; /* 0 if there is none */
+    /* Optional. Runs a block's threads in order, and returns after one that leaves `*stop` set. */
+    void (*run_block)(void *const *args, const int *stop);
+    unsigned flags;
 } wr_abi_kernel;
+
+enum {
+    /* The sizes of warp that it suits: 32 lanes, 64 or both. With neither, it gets 32 anywhere. */
+    WR_ABI_NARROW_WARPS = 1,
+    WR_ABI_WIDE_WARPS = 2,
+    /* It tells of all that orders its accesses, so it can be checked for flaws within. */
+    WR_ABI_INSPECTABLE = 4
+};
+
+/* A function, a loop or a branch that a thread is in, and how far it has come there. */
+typedef struct wr_abi_scope {
+    struct wr_abi_scope *outer;
+    unsigned position, round;
+} wr_abi_scope;
 
 /* The calling thread's threadIdx, blockIdx, blockDim and gridDim, each of three numbers. */
 typedef struct wr_abi_place {
     unsigned *thread, *block, *block_size, *grid_size;
+    const wr_abi_scope **scope; /* the innermost, or NULL */
 } wr_abi_place;
 
 /* What a lane gets from the values that its group offered. */
@@ -38,11 +56,21 @@ enum {
     WR_ABI_AND,
     WR_ABI_OR,
     WR_ABI_XOR,
-    /* Added to one of those when the call has no mask, and gives its source line instead. */
-    WR_ABI_UNMASKED = 16
+    WR_ABI_ACTIVE, /* the group */
+    /* Added to one of those when the call has no mask. `warp` then takes its source line for the
+     * mask, and `wide_warp` takes it in the operation, from this bit on. */
+    WR_ABI_UNMASKED = 16,
+    WR_ABI_LINE_SHIFT = 8
 };
 
-enum { WR_ABI_READ, WR_ABI_WRITE, WR_ABI_ATOMIC_READ, WR_ABI_UPDATE, WR_ABI_ACCESS_KINDS };
+enum {
+    WR_ABI_READ,
+    WR_ABI_WRITE,
+    WR_ABI_ATOMIC_READ,
+    WR_ABI_UPDATE,
+    WR_ABI_VOLATILE_READ,
+    WR_ABI_VOLATILE_WRITE
+};
 
 typedef struct wr_abi_services {
     unsigned (*barrier)(int vote); /* returns how many threads voted */
@@ -59,6 +87,17 @@ typedef struct wr_abi_services {
     void (*touch)(const volatile void *address, __SIZE_TYPE__ size, unsigned kind,
                   const void *site);
     __PTRDIFF_TYPE__ zero;
+
+    unsigned (*barrier_at)(int vote, unsigned line, const void *site);
+    void (*grid_barrier)(unsigned line, const void *site);
+    unsigned long long (*wide_warp)(unsigned operation, unsigned long long mask,
+                                    unsigned long long value, unsigned source_lane);
+    void *(*allocate_aligned)(__SIZE_TYPE__ size, __SIZE_TYPE__ alignment);
+    /* These three are for the checker. The second may not return. */
+    void (*fence)(void);
+    void (*misaligned)(const void *address, __SIZE_TYPE__ alignment, int writes, const char *type,
+                       const void *site);
+    void (*bad_cast)(const char *type, const void *site);
 } wr_abi_services;
 
 /* The size of the symbol __weir_module is that of this structure. */

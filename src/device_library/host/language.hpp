@@ -41,9 +41,11 @@ enum { __weir_gcc = __GNUC__ };
 typedef long clock_t;
 
 extern "C" {
-__WEIR_HIDDEN unsigned __weir_barrier(int vote) noexcept;
-__WEIR_HIDDEN unsigned long long __weir_warp(unsigned operation, unsigned mask,
-                                             unsigned long long value, unsigned lane) noexcept;
+__WEIR_HIDDEN unsigned __weir_barrier_at(int vote, unsigned line) noexcept;
+__WEIR_HIDDEN void __weir_grid_barrier(unsigned line) noexcept;
+__WEIR_HIDDEN unsigned long long __weir_wide_warp(unsigned operation, unsigned long long mask,
+                                                  unsigned long long value, unsigned lane) noexcept;
+__WEIR_HIDDEN void __weir_fence() noexcept;
 __WEIR_HIDDEN void __weir_pause() noexcept;
 __WEIR_HIDDEN unsigned long long __weir_clock() noexcept;
 __WEIR_HIDDEN __attribute__((noreturn)) void
@@ -100,53 +102,7 @@ template <class T> struct dynamic_shared<T &> {
     }
 };
 
-template <unsigned... I> struct indices {
-};
-template <unsigned N, unsigned... I> struct count_to : count_to<N - 1, N - 1, I...> {
-};
-template <unsigned... I> struct count_to<0, I...> {
-    typedef indices<I...> type;
-};
-
-template <class... Rest> constexpr unsigned first(unsigned value, Rest...)
-{
-    return value;
-}
-
-/* The rewriter names one of these after each kernel. */
-template <class Function, Function *Kernel, unsigned Bound> struct describe;
-template <class... P, void (*Kernel)(P...), unsigned Bound>
-struct describe<void(P...), Kernel, Bound> {
-    /* wr_abi_kernel, with the true type of the address so that it is a constant. */
-    struct entry {
-        void (*address)(P...);
-        void (*invoke)(void *const *args);
-        const wr_abi_parameter *parameters;
-        unsigned parameter_count, launch_bound;
-    };
-    static_assert(sizeof(entry) == sizeof(wr_abi_kernel), "entry must follow wr_abi_kernel");
-
-    template <unsigned... I> __WEIR_UNOBSERVED static void call(void *const *args, indices<I...>)
-    {
-        (void)args;
-        Kernel(*(P *)args[I]...);
-    }
-    __WEIR_UNOBSERVED static void invoke(void *const *args)
-    {
-        call(args, typename count_to<sizeof...(P)>::type());
-    }
-    static const wr_abi_parameter parameters[sizeof...(P) + 1];
-    static const entry value;
-};
-template <class... P, void (*Kernel)(P...), unsigned Bound>
-const wr_abi_parameter describe<void(P...), Kernel, Bound>::parameters[sizeof...(P) + 1] = {
-    {sizeof(P), alignof(P)}..., {sizeof(entry), 0}};
-template <class... P, void (*Kernel)(P...), unsigned Bound>
-const typename describe<void(P...), Kernel, Bound>::entry
-    describe<void(P...), Kernel, Bound>::value = {Kernel, invoke, parameters, sizeof...(P), Bound};
-
-/* Drops the noexcept that a kernel's type may have. */
-template <class Result, class... P> auto plain(Result (*)(P...)) -> Result (*)(P...);
+template <class T> T declared();
 template <class Pointer> struct pointee;
 template <class T> struct pointee<T *> {
     typedef T type;

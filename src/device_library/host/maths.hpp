@@ -71,6 +71,22 @@ long long llabs(long long x) noexcept;
 }
 // clang-format on
 
+/* A GPU keeps a float with an int for its exponent, which C++ makes a double. The second keeps the
+ * other types from becoming floats, and its empty pack yields to <cmath>. */
+template <class N, class = typename __weir::when<__is_same(N, int)>::type>
+inline float pow(float x, N n)
+{
+    return (float)pow((double)x, (double)n);
+}
+
+template <class T, class N, class... None,
+          class = typename __weir::when<__is_same(N, int) && !__is_same(T, float) &&
+                                        !__is_class(T)>::type>
+inline double pow(T x, N n, None...)
+{
+    return pow((double)x, (double)n);
+}
+
 template <class T> inline __weir::real<T> abs(T x)
 {
     return fabs(x);

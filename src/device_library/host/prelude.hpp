@@ -5,9 +5,12 @@
 #include "../common/language.hpp"
 #include "language.hpp"
 #include "vectors.hpp"
+#include "kernel.hpp"
 #include "sync.hpp"
+#include "lockstep.hpp"
 #include "atomics.hpp"
 #include "maths.hpp"
 #include "extras.hpp"
 #include "intrinsics.hpp"
 #include "../common/std.hpp"
+enum { __weir_prelude_ends };

@@ -16,15 +16,25 @@ using __weir::services;
 extern "C" {
 
 __thread unsigned threadIdx[3], blockIdx[3], blockDim[3], gridDim[3];
+__thread const wr_abi_scope *__weir_scope;
 #ifdef __WEIR_SHARED_BYTES
-alignas(256) __thread char __weir_dynamic_shared[__WEIR_SHARED_BYTES];
+alignas(256)
+    __attribute__((section(".tbss.2"))) __thread char __weir_dynamic_shared[__WEIR_SHARED_BYTES];
+#endif
+#ifdef __WEIR_OBSERVED
+/* The linker sorts the sections by name, so that an overrun of shared memory lands in a gap. */
+__attribute__((section(".tbss.1"))) __thread char __weir_gap_1[__WEIR_GAP_BYTES];
+__attribute__((section(".tbss.3"))) __thread char __weir_gap_3[__WEIR_GAP_BYTES];
 #endif
 /* Some sanitizers misread a block of thread-local storage that starts 16 bytes into a page. */
 alignas(64) __thread char __weir_alignment;
 
 static void locate(wr_abi_place *place)
 {
-    *place = {threadIdx, blockIdx, blockDim, gridDim};
+    *place = {threadIdx, blockIdx, blockDim, gridDim, &__weir_scope};
+#ifdef __WEIR_OBSERVED
+    __asm__("" : : "r"(__weir_gap_1), "r"(__weir_gap_3)); /* against --gc-sections */
+#endif
 }
 
 /* The linker gathers the section and marks its ends. This entry makes sure that there is one. */
@@ -34,6 +44,23 @@ extern const wr_abi_kernel *const __start_weir_kernels[], *const __stop_weir_ker
 extern __attribute__((visibility("default"))) const wr_abi_module __weir_module = {
     __start_weir_kernels, __stop_weir_kernels, &services, locate, sizeof(services)};
 
+unsigned __weir_barrier_at(int vote, unsigned line)
+{
+    return services.barrier_at(vote, line, __builtin_return_address(0));
+}
+
+void __weir_grid_barrier(unsigned line)
+{
+    services.grid_barrier(line, __builtin_return_address(0));
+}
+
+unsigned long long __weir_wide_warp(unsigned operation, unsigned long long mask,
+                                    unsigned long long value, unsigned lane)
+{
+    return services.wide_warp(operation, mask, value, lane);
+}
+
+/* These two are for the stored objects of 0.1.0. */
 unsigned __weir_barrier(int vote)
 {
     return services.barrier(vote);
@@ -72,6 +99,14 @@ void __wrap_abort()
     services.fault(nullptr, nullptr, 0, nullptr);
 }
 
+void __ubsan_handle_builtin_unreachable(void *) __attribute__((alias("__wrap_abort")));
+
+/* Nothing destroys a __shared__ variable. */
+__attribute__((weak)) int __cxa_thread_atexit(void (*)(void *), void *, void *)
+{
+    return 0;
+}
+
 int __wrap_printf(const char *format, ...)
 {
     __builtin_va_list arguments;
@@ -87,6 +122,19 @@ void *__wrap_malloc(size_t size)
     return services.allocate(size);
 }
 
+/* Compilers make this of a malloc that is then cleared. */
+void *__wrap_calloc(size_t count, size_t size)
+{
+    void *block = __builtin_mul_overflow(count, size, &size) ? nullptr : services.allocate(size);
+
+    return block != nullptr ? __builtin_memset(block, 0, size) : nullptr;
+}
+
+void *__weir_new_aligned(size_t size, size_t alignment)
+{
+    return services.allocate_aligned(size, alignment);
+}
+
 void __wrap_free(void *ptr)
 {
     services.release(ptr);
@@ -97,15 +145,21 @@ long __wrap_clock()
     return (long)services.clock();
 }
 
-/* Modules do not link the C++ library. These are its operators new, new[], delete and delete[]. */
+/* Modules do not link the C++ library. These are its operators new and delete, for one object and
+ * for arrays, with and without a size, an alignment and std::nothrow. */
 #if __SIZEOF_SIZE_T__ == 8
 #define __WEIR_STANDS_FOR(name, target) __attribute__((weak, alias(#target))) __typeof(target) name
-__WEIR_STANDS_FOR(_Znwm, __wrap_malloc);
-__WEIR_STANDS_FOR(_Znam, __wrap_malloc);
-__WEIR_STANDS_FOR(_ZdlPv, __wrap_free);
-__WEIR_STANDS_FOR(_ZdaPv, __wrap_free);
-__WEIR_STANDS_FOR(_ZdlPvm, __wrap_free);
-__WEIR_STANDS_FOR(_ZdaPvm, __wrap_free);
+#define __WEIR_OPERATORS(NEW, DELETE, alignment, allocate)                                         \
+    __WEIR_STANDS_FOR(NEW##m##alignment, allocate);                                                \
+    __WEIR_STANDS_FOR(NEW##m##alignment##RKSt9nothrow_t, allocate);                                \
+    __WEIR_STANDS_FOR(DELETE##Pv##alignment, __wrap_free);                                         \
+    __WEIR_STANDS_FOR(DELETE##Pvm##alignment, __wrap_free);                                        \
+    __WEIR_STANDS_FOR(DELETE##Pv##alignment##RKSt9nothrow_t, __wrap_free)
+__WEIR_OPERATORS(_Znw, _Zdl, , __wrap_malloc);
+__WEIR_OPERATORS(_Zna, _Zda, , __wrap_malloc);
+__WEIR_OPERATORS(_Znw, _Zdl, St11align_val_t, __weir_new_aligned);
+__WEIR_OPERATORS(_Zna, _Zda, St11align_val_t, __weir_new_aligned);
+__attribute__((weak)) char _ZSt7nothrow;
 __WEIR_STANDS_FOR(__cxa_pure_virtual, __wrap_abort);
 #endif
 
@@ -125,14 +179,63 @@ __WEIR_STANDS_FOR(__cxa_pure_virtual, __wrap_abort);
     __WEIR_HOOK(name, 2, kind)                                                                     \
     __WEIR_HOOK(name, 4, kind)                                                                     \
     __WEIR_HOOK(name, 8, kind)                                                                     \
-    __WEIR_HOOK(name, 16, kind)                                                                    \
-    void __tsan_##name##_range(void *address, size_t size)                                         \
-    {                                                                                              \
-        __WEIR_TOUCH(address, size, kind);                                                         \
-    }
+    __WEIR_HOOK(name, 16, kind)
 
 __WEIR_HOOKS(read, WR_ABI_READ)
 __WEIR_HOOKS(write, WR_ABI_WRITE)
+__WEIR_HOOKS(volatile_read, WR_ABI_VOLATILE_READ)
+__WEIR_HOOKS(volatile_write, WR_ABI_VOLATILE_WRITE)
+
+void __tsan_read_range(void *address, size_t size)
+{
+    __WEIR_TOUCH(address, size, WR_ABI_READ);
+}
+
+void __tsan_write_range(void *address, size_t size)
+{
+    __WEIR_TOUCH(address, size, WR_ABI_WRITE);
+}
+
+/* What both compilers pass to the handlers of -fsanitize=undefined. */
+struct __weir_type {
+    unsigned short kind, width;
+    char name[1];
+};
+
+struct __weir_location {
+    const char *file;
+    unsigned line, column;
+};
+
+struct __weir_mismatch {
+    __weir_location location;
+    const __weir_type *type;
+    unsigned char log_alignment, use; /* a use of 1 is a store */
+};
+
+struct __weir_cast {
+    __weir_location location;
+    const __weir_type *from, *to;
+};
+
+void __ubsan_handle_type_mismatch_v1(const __weir_mismatch *data, void *address)
+{
+    if (services.misaligned)
+        services.misaligned(address, (size_t)1 << data->log_alignment, data->use == 1,
+                            data->type->name, __builtin_return_address(0));
+}
+
+void __ubsan_handle_float_cast_overflow(const __weir_cast *data, void *)
+{
+    if (services.bad_cast)
+        services.bad_cast(data->to->name, __builtin_return_address(0));
+}
+
+void __weir_fence()
+{
+    if (services.fence)
+        services.fence();
+}
 
 void __tsan_vptr_read(void **address)
 {
@@ -155,6 +258,7 @@ void __tsan_atomic_signal_fence(int) __attribute__((alias("__tsan_init")));
 
 void __tsan_atomic_thread_fence(int)
 {
+    __weir_fence();
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
 

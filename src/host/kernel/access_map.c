@@ -6,8 +6,7 @@
 #include <sys/mman.h>
 
 enum {
-    CHUNK_SHIFT = 15, /* a chunk is as many bytes as one page of bits covers */
-    WORD_SHIFT = 6,   /* a word of bits covers 64 bytes */
+    WORD_SHIFT = 6, /* a word of bits covers 64 bytes */
     /* From this size a map comes from the system, whose pages are zeroed only when touched. */
     MAPPED_BYTES = 64 * 1024,
     BATCH = 128
@@ -22,10 +21,10 @@ typedef struct layout {
 static layout layout_of(const wr_region *region)
 {
     layout l = {.first_word = region->begin >> WORD_SHIFT,
-                .first_chunk = region->begin >> CHUNK_SHIFT};
+                .first_chunk = region->begin >> WR_CHUNK_SHIFT};
 
     l.words = ((region->end - 1) >> WORD_SHIFT) - l.first_word + 1;
-    l.chunks = ((region->end - 1) >> CHUNK_SHIFT) - l.first_chunk + 1;
+    l.chunks = ((region->end - 1) >> WR_CHUNK_SHIFT) - l.first_chunk + 1;
     l.bytes = l.words * sizeof(uint64_t) + l.chunks;
     return l;
 }
@@ -40,22 +39,11 @@ static bool next_chunk(const layout *l, const unsigned char *map, size_t *chunk,
     if (found == NULL)
         return false;
     *chunk = (size_t)(found - flags);
-    uintptr_t words = (uintptr_t)1 << (CHUNK_SHIFT - WORD_SHIFT);
+    uintptr_t words = (uintptr_t)1 << (WR_CHUNK_SHIFT - WORD_SHIFT);
     uintptr_t word = (l->first_chunk + *chunk) * words;
     *first = wr_max(word, l->first_word) - l->first_word;
     *end = wr_min(word + words - l->first_word, l->words);
     return true;
-}
-
-unsigned wr_access_of(unsigned kind)
-{
-    static const unsigned access[WR_ABI_ACCESS_KINDS] = {
-        [WR_ABI_READ] = WEIR_READ,
-        [WR_ABI_WRITE] = WEIR_WRITE,
-        [WR_ABI_ATOMIC_READ] = WEIR_READ | WR_ATOMIC,
-        [WR_ABI_UPDATE] = WEIR_READ | WEIR_WRITE | WR_ATOMIC};
-
-    return access[kind];
 }
 
 /* How many regions start at or before `address`. */
@@ -106,6 +94,7 @@ bool wr_region_marks(wr_region *region, unsigned kind, wr_marks *marks)
 {
     layout l = layout_of(region);
 
+    kind %= WR_MAPS;
     if (region->maps[kind] == NULL && (region->maps[kind] = new_map(l.bytes)) == NULL)
         return false;
     uintptr_t map = (uintptr_t)region->maps[kind];
@@ -114,31 +103,13 @@ bool wr_region_marks(wr_region *region, unsigned kind, wr_marks *marks)
     return true;
 }
 
-void wr_marks_set(wr_marks marks, uintptr_t address, size_t size)
-{
-    uintptr_t last = address + size - 1;
-    unsigned char *byte = (unsigned char *)(marks.bits + (address >> 3));
-    unsigned char *last_byte = (unsigned char *)(marks.bits + (last >> 3));
-    unsigned head = 0xffU << (address & 7), tail = 0xffU >> (7 - (last & 7));
-
-    if (byte == last_byte) {
-        *byte |= (unsigned char)(head & tail);
-    } else {
-        *byte |= (unsigned char)head;
-        memset(byte + 1, 0xff, (size_t)(last_byte - byte - 1));
-        *last_byte |= (unsigned char)tail;
-    }
-    for (uintptr_t chunk = address >> CHUNK_SHIFT; chunk <= last >> CHUNK_SHIFT; chunk++)
-        *(unsigned char *)(marks.used + chunk) = 1;
-}
-
 void wr_footprint_clear(wr_footprint *footprint)
 {
     for (size_t i = 0; i < footprint->count; i++) {
         wr_region *region = &footprint->items[i];
         size_t bytes = layout_of(region).bytes;
 
-        for (unsigned kind = 0; kind < WR_ABI_ACCESS_KINDS; kind++) {
+        for (unsigned kind = 0; kind < WR_MAPS; kind++) {
             if (bytes < MAPPED_BYTES)
                 free(region->maps[kind]);
             else if (region->maps[kind] != NULL)
@@ -173,7 +144,7 @@ static bool merge_region(wr_footprint *footprint, wr_region *from)
 
     if (into == NULL || into->begin != from->begin || into->end != from->end)
         into = wr_footprint_add(footprint, from->begin, from->end);
-    for (unsigned kind = 0; into != NULL && kind < WR_ABI_ACCESS_KINDS; kind++) {
+    for (unsigned kind = 0; into != NULL && kind < WR_MAPS; kind++) {
         if (into->maps[kind] == NULL) {
             into->maps[kind] = from->maps[kind];
             from->maps[kind] = NULL;
@@ -265,7 +236,7 @@ void wr_footprint_report(const wr_footprint *footprint, wr_observer *observer)
         const wr_region *region = &footprint->items[i];
         layout l = layout_of(region);
 
-        for (unsigned kind = 0; kind < WR_ABI_ACCESS_KINDS; kind++) {
+        for (unsigned kind = 0; kind < WR_MAPS; kind++) {
             r.access = wr_access_of(kind);
             if (region->maps[kind] != NULL)
                 report_map(&l, region->maps[kind], &r);

@@ -8,9 +8,14 @@
 #include "common/observer.h"
 #include "device_library/host/abi.h"
 
+/* A volatile access goes in the map of a plain one. */
+enum { WR_MAPS = WR_ABI_UPDATE + 1 };
+/* A chunk is as many bytes as one page of bits covers. */
+enum { WR_CHUNK_SHIFT = 15 };
+
 typedef struct wr_region {
     uintptr_t begin, end;
-    unsigned char *maps[WR_ABI_ACCESS_KINDS]; /* NULL until the first access of that kind */
+    unsigned char *maps[WR_MAPS]; /* NULL until the first access of that kind */
 } wr_region;
 
 /* In order of address. */
@@ -29,12 +34,39 @@ bool wr_region_marks(wr_region *region, unsigned kind, wr_marks *marks);
 /* Leaves `from` empty in either case. */
 bool wr_footprint_merge(wr_footprint *into, wr_footprint *from);
 
-void wr_marks_set(wr_marks marks, uintptr_t address, size_t size);
+static inline void wr_marks_set(wr_marks marks, uintptr_t address, size_t size)
+{
+    uintptr_t last = address + size - 1;
+    unsigned char *byte = (unsigned char *)(marks.bits + (address >> 3));
+    unsigned char *last_byte = (unsigned char *)(marks.bits + (last >> 3));
+    unsigned head = 0xffU << (address & 7), tail = 0xffU >> (7 - (last & 7));
+
+    if (byte == last_byte) {
+        *byte |= (unsigned char)(head & tail);
+    } else {
+        *byte |= (unsigned char)head;
+        memset(byte + 1, 0xff, (size_t)(last_byte - byte - 1));
+        *last_byte |= (unsigned char)tail;
+    }
+    for (uintptr_t chunk = address >> WR_CHUNK_SHIFT; chunk <= last >> WR_CHUNK_SHIFT; chunk++)
+        *(unsigned char *)(marks.used + chunk) = 1;
+}
+
 /* Passes on the marked bytes, with runs of one width and spacing folded together. */
 void wr_footprint_report(const wr_footprint *footprint, wr_observer *observer);
 void wr_footprint_clear(wr_footprint *footprint);
 
 /* The observer's form of WR_ABI_READ and its kin. */
-unsigned wr_access_of(unsigned kind);
+static inline unsigned wr_access_of(unsigned kind)
+{
+    static const unsigned char access[] = {[WR_ABI_READ] = WEIR_READ,
+                                           [WR_ABI_WRITE] = WEIR_WRITE,
+                                           [WR_ABI_ATOMIC_READ] = WEIR_READ | WR_ATOMIC,
+                                           [WR_ABI_UPDATE] = WEIR_READ | WEIR_WRITE | WR_ATOMIC,
+                                           [WR_ABI_VOLATILE_READ] = WEIR_READ,
+                                           [WR_ABI_VOLATILE_WRITE] = WEIR_WRITE};
+
+    return access[kind];
+}
 
 #endif

@@ -28,28 +28,17 @@ void wr_fibers_close(wr_fibers *fibers)
     (void)munmap(fibers->bottom - GUARD_BYTES, GUARD_BYTES + WR_FIBER_STACK_BYTES);
 }
 
-bool wr_fiber_save(const wr_fibers *fibers, wr_fiber *fiber, const void *frame)
+bool wr_fiber_grow(wr_fiber *fiber, size_t size)
 {
-    size_t size = (size_t)(fibers->top - (const char *)frame);
+    size_t capacity = wr_round_up(size, WR_CACHE_LINE);
+    char *bytes = aligned_alloc(WR_CACHE_LINE, capacity);
 
-    if (WR_UNLIKELY(size > fiber->capacity)) {
-        size_t capacity = wr_round_up(size, 256);
-        char *bytes = malloc(capacity);
-
-        if (bytes == NULL)
-            return false;
-        free(fiber->bytes);
-        fiber->bytes = bytes;
-        fiber->capacity = capacity;
-    }
-    memcpy(fiber->bytes, frame, size);
-    fiber->size = size;
+    if (bytes == NULL)
+        return false;
+    free(fiber->bytes);
+    fiber->bytes = bytes;
+    fiber->capacity = capacity;
     return true;
-}
-
-void *wr_fiber_restore(wr_fibers *fibers, const wr_fiber *fiber)
-{
-    return memcpy(fibers->top - fiber->size, fiber->bytes, fiber->size);
 }
 
 #if defined(__LP64__) && (defined(__x86_64__) || defined(__aarch64__)) &&                          \

@@ -6,6 +6,8 @@
 
 #include "common/base/macros.h"
 
+#include <string.h>
+
 #define WR_FIBER_STACK_BYTES (8 * WR_MIB)
 
 /* For each function that is on the fibers' stack during a switch: a sanitizer's record of its frame
@@ -45,9 +47,25 @@ void wr_fibers_run(wr_fibers *fibers);
 /* Called by a fiber. Returns if `choose` saves it and later restores it. */
 void wr_fibers_switch(wr_fibers *fibers);
 
-/* For `choose`. Saving gives false if there is no memory. */
-bool wr_fiber_save(const wr_fibers *fibers, wr_fiber *fiber, const void *frame);
-void *wr_fiber_restore(wr_fibers *fibers, const wr_fiber *fiber);
+bool wr_fiber_grow(wr_fiber *fiber, size_t size);
+
+/* The rest are for `choose`. Saving gives false if there is no memory. */
+static inline bool wr_fiber_save(const wr_fibers *fibers, wr_fiber *fiber, const void *frame)
+{
+    size_t size = (size_t)(fibers->top - (const char *)frame);
+
+    if (WR_UNLIKELY(size > fiber->capacity) && !wr_fiber_grow(fiber, size))
+        return false;
+    fiber->size = size;
+    memcpy(fiber->bytes, frame, size);
+    return true;
+}
+
+static inline void *wr_fiber_restore(wr_fibers *fibers, const wr_fiber *fiber)
+{
+    return memcpy(fibers->top - fiber->size, fiber->bytes, fiber->size);
+}
+
 void *wr_fiber_start(wr_fibers *fibers);
 
 #endif

@@ -24,12 +24,11 @@ static weir_status link_images(int device, const char *arch, const weir_image *i
 
 static weir_status load(int device, const void *image, size_t size, void **module)
 {
-    wr_abi_services services = wr_host_services();
     wr_host_module *loaded;
 
     (void)device;
     WR_TRY(wr_runner_reserve());
-    WR_TRY(wr_host_module_load(image, size, &services, &loaded));
+    WR_TRY(wr_host_module_load(image, size, &wr_host_services, wr_host_shape, &loaded));
     *module = loaded;
     return WEIR_OK;
 }
@@ -59,7 +58,7 @@ static weir_status find_global(int device, void *module, const char *name, void 
 
 static unsigned max_block_threads(const wr_host_function *function)
 {
-    unsigned bound = function->kernel.launch_bound;
+    unsigned bound = atomic_load(&function->launch_bound);
 
     return bound != 0 && bound < WR_HOST_MAX_BLOCK_THREADS ? bound : WR_HOST_MAX_BLOCK_THREADS;
 }
@@ -103,7 +102,7 @@ static weir_status occupancy(int device, void *handle, unsigned block_threads, s
                              int *blocks_per_unit)
 {
     wr_host_function *function = handle;
-    size_t threads = wr_round_up(wr_max(block_threads, 1), WR_HOST_WARP_SIZE);
+    size_t threads = wr_round_up(wr_max(block_threads, 1), function->warp_size);
     size_t blocks = wr_min(WR_HOST_MAX_UNIT_THREADS / threads, MAX_UNIT_BLOCKS);
     size_t shared = shared_bytes + atomic_load(&function->shared_bytes);
 
@@ -134,6 +133,7 @@ void wr_host_kernels_stop(void)
 {
     wr_host_launch_stop();
     wr_runner_stop();
+    wr_inspection_stop();
     wr_heap_stop();
     wr_grid_forget_faults();
 }

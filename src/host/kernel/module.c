@@ -3,6 +3,7 @@
 #include "common/base/bytes.h"
 #include "common/base/error.h"
 #include "common/base/file.h"
+#include "common/base/poison.h"
 #include "toolchain/scratch.h"
 
 #include <dlfcn.h>
@@ -15,8 +16,6 @@
 /* A module may be loaded where another was. The loader orders the two, and this shows that order to
  * ThreadSanitizer, which cannot see into the loader. */
 static atomic_uint unloads;
-
-enum { MAX_STATIC_NAME = 1024 };
 
 /* The loader takes a file that has an earlier one's name for that one, so each gets a number. */
 static atomic_ullong loads;
@@ -109,8 +108,55 @@ static void add_function(wr_host_module *module, const wr_abi_kernel *kernel)
                  offsetof(wr_abi_kernel, launch_bound) + sizeof(kernel->launch_bound)));
 }
 
+static int by_address(const void *left, const void *right)
+{
+    uintptr_t a = (uintptr_t)((const wr_host_function *)left)->kernel.address;
+    uintptr_t b = (uintptr_t)((const wr_host_function *)right)->kernel.address;
+
+    return (a > b) - (a < b);
+}
+
+static weir_status fit_warps(wr_host_function *function, const wr_host_profile *profile)
+{
+    unsigned suited = function->kernel.flags & (WR_ABI_NARROW_WARPS | WR_ABI_WIDE_WARPS);
+
+    function->warp_size = suited != 0 ? profile->warp_size : 32;
+    if (suited == 0 || suited & wr_host_profile_warps(profile))
+        return WEIR_OK;
+    return wr_fail(WEIR_ERR_INVALID_IMAGE,
+                   "its code is not for warps of %u lanes; build it with WEIR_HOST_PROFILE=%s",
+                   profile->warp_size, profile->name);
+}
+
+static weir_status keep_code(wr_host_module *module)
+{
+    const wr_elf *elf = &module->image.code;
+
+    if (wr_host_symbol_find(&module->symbols, STT_FUNC, "__tsan_init") == NULL)
+        return WEIR_OK;
+    if ((module->code = malloc(sizeof(*module->code) + elf->size)) == NULL)
+        return wr_fail_memory("the module's code");
+    *module->code = (wr_kernel_code){1, module->base, elf->size};
+    memcpy(module->code->elf, elf->data, elf->size);
+    return WEIR_OK;
+}
+
+static weir_status read_module(wr_host_module *module, const wr_host_profile *profile)
+{
+    for (const wr_abi_kernel *const *at = module->abi.kernels; at < module->abi.kernels_end; at++) {
+        if (*at == NULL)
+            continue;
+        add_function(module, *at);
+        if (profile != NULL)
+            WR_TRY(fit_warps(&module->functions[module->function_count - 1], profile));
+    }
+    qsort(module->functions, module->function_count, sizeof(module->functions[0]), by_address);
+    WR_TRY(wr_host_symbols_read(&module->image, &module->symbols));
+    return keep_code(module);
+}
+
 weir_status wr_host_module_load(const void *data, size_t size, const wr_abi_services *services,
-                                wr_host_module **module)
+                                const wr_host_profile *profile, wr_host_module **module)
 {
     wr_elf_symbol entry, thread_index;
     wr_host_image image;
@@ -143,44 +189,68 @@ weir_status wr_host_module_load(const void *data, size_t size, const wr_abi_serv
     adopt(&made->abi, sizeof(*abi), abi, entry.size);
     made->local_size = local_size(&image.code);
     made->local_offset = thread_index.value;
-    for (size_t i = 0; i < entries; i++)
-        if (abi->kernels[i] != NULL)
-            add_function(made, abi->kernels[i]);
     memcpy(abi->services, services,
            wr_min(wr_max(made->abi.services_size, offsetof(wr_abi_services, zero)),
                   sizeof(*services)));
-    *module = made;
-    return WEIR_OK;
+
+    weir_status status = read_module(made, profile);
+    if (status == WEIR_OK)
+        *module = made;
+    else
+        wr_host_module_unload(made);
+    return status;
 }
 
 void wr_host_module_unload(wr_host_module *module)
 {
     atomic_fetch_add(&unloads, 1);
     (void)dlclose(module->library);
+    wr_kernel_code_release(module->code);
+    wr_host_symbols_free(&module->symbols);
     free(module);
 }
 
-static wr_host_function *function_at(wr_host_module *module, const wr_elf_symbol *symbol)
+/* The rewriter leaves it in a static variable of the kernel. */
+static unsigned launch_bound(const wr_host_function *function, const char *name)
 {
-    for (size_t i = 0; symbol->type == STT_FUNC && i < module->function_count; i++)
-        if ((uintptr_t)module->functions[i].kernel.address == module->base + symbol->value)
-            return &module->functions[i];
-    return NULL;
+    const wr_host_module *module = function->module;
+    const wr_host_symbol *bound =
+        wr_starts_with(name, "_Z")
+            ? wr_host_symbol_find(&module->symbols, STT_OBJECT, "_ZZ%sE12__weir_bound", name + 2)
+            : wr_host_symbol_find(&module->symbols, STT_OBJECT, "_ZZ%zu%sE12__weir_bound",
+                                  strlen(name), name);
+
+    return bound != NULL ? *(const unsigned *)(module->base + bound->elf.value)
+                         : function->kernel.launch_bound;
 }
 
 weir_status wr_host_module_function(wr_host_module *module, const char *name,
                                     wr_host_function **function)
 {
-    wr_elf_symbol symbol;
-    wr_host_function *found =
-        wr_elf_find(&module->image.code, name, &symbol) ? function_at(module, &symbol) : NULL;
+    const wr_host_symbol *symbol = wr_host_symbol_find(&module->symbols, STT_FUNC, "%s", name);
+    wr_host_function key = {0}, *found = NULL;
 
+    if (symbol != NULL) {
+        key.kernel.address = (void (*)(void))(module->base + symbol->elf.value);
+        found = bsearch(&key, module->functions, module->function_count, sizeof(key), by_address);
+    }
     if (found == NULL)
         return wr_fail(WEIR_ERR_NOT_FOUND, "the module has no kernel `%s`", name);
-    atomic_store(&found->name, symbol.name);
-    atomic_store(&found->shared_bytes, wr_host_image_shared_bytes(&module->image, name));
+    atomic_store(&found->name, symbol->elf.name);
+    atomic_store(&found->shared_bytes, symbol->shared_bytes);
+    atomic_store(&found->launch_bound, launch_bound(found, name));
     *function = found;
     return WEIR_OK;
+}
+
+void wr_host_module_poison_shared(const wr_host_module *module, uintptr_t thread_locals)
+{
+    for (size_t i = 0; i < module->symbols.shared.count; i++) {
+        const wr_shared_variable *variable = &module->symbols.shared.items[i];
+
+        if (variable->role != WR_SHARED_INTERNAL)
+            wr_poison((void *)(thread_locals + variable->offset), variable->size);
+    }
 }
 
 static bool within(uintptr_t address, size_t size, uintptr_t begin, size_t length)
@@ -203,28 +273,26 @@ static bool find_constants(const wr_elf *code, uintptr_t address, size_t size,
 }
 
 /* A variable that is static or const goes by its plain name on a GPU, but is mangled here. */
-static bool find_variable(const wr_elf *code, const char *name, wr_elf_symbol *symbol)
+static const wr_host_symbol *find_variable(const wr_host_symbols *symbols, const char *name)
 {
-    char mangled[MAX_STATIC_NAME];
+    const wr_host_symbol *found = wr_host_symbol_find(symbols, STT_OBJECT, "%s", name);
 
     if (wr_starts_with(name, "__weir"))
-        return false;
-    if (wr_elf_find(code, name, symbol) && symbol->type == STT_OBJECT)
-        return true;
-    int length = snprintf(mangled, sizeof(mangled), "_ZL%zu%s", strlen(name), name);
-    return length < MAX_STATIC_NAME && wr_elf_find(code, mangled, symbol) &&
-           symbol->type == STT_OBJECT;
+        return NULL;
+    return found != NULL ? found
+                         : wr_host_symbol_find(symbols, STT_OBJECT, "_ZL%zu%s", strlen(name), name);
 }
 
 weir_status wr_host_module_variable(const wr_host_module *module, const char *name, void **ptr,
                                     size_t *size)
 {
     const wr_elf *code = &module->image.code;
+    const wr_host_symbol *found = find_variable(&module->symbols, name);
     wr_elf_segment segment;
-    wr_elf_symbol symbol;
 
-    if (!find_variable(code, name, &symbol))
+    if (found == NULL)
         return wr_fail(WEIR_ERR_NOT_FOUND, "the module has no variable `%s`", name);
+    wr_elf_symbol symbol = found->elf;
     uintptr_t address = module->base + symbol.value;
     /* A copy to a const variable is allowed on a GPU, so it must not crash here. */
     if (find_constants(code, symbol.value, symbol.size, &segment)) {

@@ -1,157 +1,68 @@
 #include "host/kernel/schedule.h"
 
-#include "device_library/host/abi.h"
+#define FOR_LANES(lane, lanes)                                                                     \
+    for (wr_lanes lane##s_left = (lanes), lane;                                                    \
+         lane##s_left != 0 && ((lane) = wr_lowest_lane(lane##s_left), true);                       \
+         lane##s_left &= lane##s_left - 1)
 
-enum { LANES = WR_HOST_WARP_SIZE };
-
-static unsigned lowest(uint32_t lanes)
+static void turn_to(wr_schedule *schedule, unsigned warp)
 {
-    return (unsigned)__builtin_ctz(lanes);
+    schedule->warp = &schedule->warps[warp];
+    schedule->first = warp << schedule->warp_shift;
 }
 
-static uint32_t lane_bit(unsigned thread)
+/* The lanes of a warp whose threads are below `limit`. */
+static wr_lanes lanes_below(const wr_schedule *schedule, unsigned warp, unsigned limit)
 {
-    return UINT32_C(1) << thread % LANES;
-}
+    unsigned first = warp << schedule->warp_shift;
+    size_t count = wr_min(limit > first ? limit - first : 0, 1U << schedule->warp_shift);
 
-/* The lanes of the warp that starts at thread `first` whose threads are below `limit`. */
-static uint32_t lanes_below(unsigned first, unsigned limit)
-{
-    if (limit <= first)
-        return 0;
-    return limit - first >= LANES ? UINT32_MAX : lane_bit(limit) - 1;
+    return count == WR_HOST_MAX_WARP_SIZE ? WR_ALL_LANES : wr_lane((unsigned)count) - 1;
 }
 
 void wr_schedule_begin(wr_schedule *schedule, unsigned threads, unsigned running)
 {
-    schedule->warp_count = (threads + LANES - 1) / LANES;
-    schedule->cursor = running / LANES;
-    schedule->votes = 0;
+    schedule->warp_count = ((threads - 1) >> schedule->warp_shift) + 1;
+    schedule->votes = schedule->held_rounds = 0;
+    schedule->for_grid = false;
+    turn_to(schedule, running >> schedule->warp_shift);
     for (unsigned i = 0; i < schedule->warp_count; i++) {
-        uint32_t all = lanes_below(i * LANES, threads);
+        wr_lanes all = lanes_below(schedule, i, threads);
 
-        schedule->warps[i] = (wr_warp){.live = all & ~lanes_below(i * LANES, running),
-                                       .ready = all & ~lanes_below(i * LANES, running + 1)};
+        schedule->warps[i] = (wr_warp){.live = all & ~lanes_below(schedule, i, running),
+                                       .ready = all & ~lanes_below(schedule, i, running + 1)};
     }
 }
 
-void wr_schedule_exit(wr_schedule *schedule, unsigned thread)
+/* One that is too deep keeps its outer steps. */
+static void note_trail(wr_trail *trail, const wr_abi_scope *scope)
 {
-    schedule->warps[thread / LANES].live &= ~lane_bit(thread);
+    size_t depth = 0;
+
+    for (const wr_abi_scope *outer = scope; outer != NULL; outer = outer->outer)
+        depth++;
+    trail->count = wr_min(depth, WR_COUNT(trail->steps));
+    for (; scope != NULL; scope = scope->outer)
+        if (--depth < WR_COUNT(trail->steps))
+            trail->steps[depth] = (uint64_t)scope->round << 32 | scope->position;
 }
 
-void wr_schedule_pause(wr_schedule *schedule, unsigned thread)
+void wr_schedule_pause(wr_schedule *schedule, unsigned thread, const wr_abi_scope *scope)
 {
-    schedule->warps[thread / LANES].paused |= lane_bit(thread);
+    schedule->warp->paused |= wr_lane(thread - schedule->first);
+    schedule->offers[thread].operation = UINT32_MAX;
+    note_trail(&schedule->trails[thread], scope);
 }
 
-void wr_schedule_offer(wr_schedule *schedule, unsigned thread, unsigned operation, uint32_t key,
-                       uint64_t value)
+void wr_schedule_offer(wr_schedule *schedule, unsigned thread, const wr_abi_scope *scope)
 {
-    wr_warp *warp = &schedule->warps[thread / LANES];
-
-    *(operation & WR_ABI_UNMASKED ? &warp->unmasked : &warp->masked) |= lane_bit(thread);
-    schedule->key[thread] = key;
-    schedule->offered[thread] = value;
-}
-
-static uint32_t lanes_with_key(const uint32_t *keys, uint32_t among, uint32_t key)
-{
-    uint32_t lanes = 0;
-
-    for (unsigned lane = 0; lane < LANES; lane++)
-        lanes |= (uint32_t)(keys[lane] == key) << lane;
-    return lanes & among;
-}
-
-static void release(wr_schedule *schedule, uint32_t lanes, uint32_t group)
-{
-    wr_warp *warp = &schedule->warps[schedule->cursor];
-
-    warp->masked &= ~lanes;
-    warp->unmasked &= ~lanes;
-    warp->ready |= lanes;
-    for (; lanes != 0; lanes &= lanes - 1) {
-        unsigned thread = schedule->cursor * LANES + lowest(lanes);
-
-        schedule->settled[thread] = schedule->offered[thread];
-        schedule->group[thread] = group;
-    }
-}
-
-/* Only while no lane is ready, so that all have read what was settled before. */
-static void settle_warp(wr_schedule *schedule)
-{
-    const wr_warp *warp = &schedule->warps[schedule->cursor];
-    const uint32_t *keys = &schedule->key[schedule->cursor * LANES];
-
-    for (uint32_t left = warp->masked; left != 0;) {
-        uint32_t mask = keys[lowest(left)], lanes = lanes_with_key(keys, left, mask);
-
-        if ((mask & warp->live & ~lanes) == 0)
-            release(schedule, lanes, lanes & mask);
-        left &= ~lanes;
-    }
-    if (warp->ready != 0 || warp->unmasked == 0)
-        return;
-
-    /* The lanes that are furthest behind in the source go first, so that they rejoin the others
-     * after a branch, as they do on a GPU. */
-    uint32_t line = UINT32_MAX;
-    for (uint32_t left = warp->unmasked; left != 0; left &= left - 1)
-        line = (uint32_t)wr_min(line, keys[lowest(left)]);
-    uint32_t lanes = lanes_with_key(keys, warp->unmasked, line);
-    release(schedule, lanes, lanes);
-}
-
-/* Returns 0 if there is another round of the warps to run. */
-static int next_round(wr_schedule *schedule)
-{
-    wr_warp any = {0};
-
-    for (unsigned i = 0; i < schedule->warp_count; i++) {
-        any.live |= schedule->warps[i].live;
-        any.paused |= schedule->warps[i].paused;
-        any.masked |= schedule->warps[i].masked;
-    }
-    if (any.live == 0)
-        return WR_SCHEDULE_DONE;
-    if (any.paused == 0 && any.masked != 0)
-        return WR_SCHEDULE_STUCK;
-    if (any.paused == 0) {
-        schedule->last_votes = schedule->votes;
-        schedule->votes = 0;
-    }
-    for (unsigned i = 0; i < schedule->warp_count; i++) {
-        wr_warp *warp = &schedule->warps[i];
-
-        warp->ready = any.paused != 0 ? warp->paused : warp->live;
-        warp->paused = 0;
-    }
-    schedule->cursor = 0;
-    return 0;
-}
-
-int wr_schedule_next(wr_schedule *schedule)
-{
-    for (;;) {
-        wr_warp *warp = &schedule->warps[schedule->cursor];
-
-        if (warp->ready == 0 && (warp->masked | warp->unmasked) != 0)
-            settle_warp(schedule);
-        if (WR_LIKELY(warp->ready != 0)) {
-            unsigned lane = lowest(warp->ready);
-
-            warp->ready &= warp->ready - 1;
-            return (int)(schedule->cursor * LANES + lane);
-        }
-        if (schedule->cursor + 1 < schedule->warp_count) {
-            schedule->cursor++;
-            continue;
-        }
-        int outcome = next_round(schedule);
-        if (outcome != 0)
-            return outcome;
+    /* AMD's GPUs, whose warps are the wider ones, run in lockstep and never wait for a mask. */
+    if (schedule->offers[thread].operation & WR_ABI_UNMASKED ||
+        1U << schedule->warp_shift == WR_HOST_MAX_WARP_SIZE) {
+        schedule->warp->unmasked |= wr_lane(thread - schedule->first);
+        note_trail(&schedule->trails[thread], scope);
+    } else {
+        schedule->warp->masked |= wr_lane(thread - schedule->first);
     }
 }
 
@@ -173,47 +84,194 @@ static uint64_t combine(unsigned operation, uint64_t total, uint64_t value)
     }
 }
 
-static uint32_t lanes_with_value(const uint64_t *values, uint32_t among, uint64_t value)
+static wr_lanes lanes_with_value(const wr_offer *offers, wr_lanes among, uint64_t value)
 {
-    uint32_t lanes = 0;
+    wr_lanes lanes = 0;
 
-    for (unsigned lane = 0; lane < LANES; lane++)
-        lanes |= (uint32_t)(values[lane] == value) << lane;
-    return lanes & among;
+    FOR_LANES(lane, among)
+    lanes |= (wr_lanes)(offers[lane].value == value) << lane;
+    return lanes;
 }
 
-uint64_t wr_schedule_result(const wr_schedule *schedule, unsigned thread, unsigned operation,
-                            unsigned source_lane)
+static wr_lanes lanes_with_mask(const wr_offer *offers, wr_lanes among, wr_lanes mask)
 {
-    const uint64_t *values = &schedule->settled[thread - thread % LANES];
-    uint32_t group = schedule->group[thread];
-    uint64_t own = schedule->settled[thread];
+    wr_lanes lanes = 0;
 
-    operation &= ~(unsigned)WR_ABI_UNMASKED;
-    if (operation == WR_ABI_SHUFFLE)
-        return group & lane_bit(source_lane) ? values[source_lane % LANES] : 0;
-    if (operation == WR_ABI_BALLOT || group == 0)
-        return group & ~lanes_with_value(values, group, 0);
-    if (operation == WR_ABI_MATCH)
-        return lanes_with_value(values, group, own);
+    FOR_LANES(lane, among)
+    lanes |= (wr_lanes)(offers[lane].mask == mask) << lane;
+    return lanes;
+}
+
+/* For the operations that give all lanes of a group the same. */
+static uint64_t common_result(const wr_offer *offers, wr_lanes group, unsigned operation)
+{
+    if (operation == WR_ABI_ACTIVE || group == 0)
+        return group;
+    if (operation == WR_ABI_BALLOT)
+        return group & ~lanes_with_value(offers, group, 0);
+
+    uint64_t total = offers[wr_lowest_lane(group)].value;
     if (operation == WR_ABI_SAME)
-        return lanes_with_value(values, group, own) == group ? group : 0;
-
-    uint64_t total = values[lowest(group)];
-    while ((group &= group - 1) != 0)
-        total = combine(operation, total, values[lowest(group)]);
+        return lanes_with_value(offers, group, total) == group ? group : 0;
+    FOR_LANES(lane, group & (group - 1))
+    total = combine(operation, total, offers[lane].value);
     return total;
+}
+
+static unsigned operation_of(const wr_offer *offer)
+{
+    return offer->operation % WR_ABI_UNMASKED;
+}
+
+static void release(wr_schedule *schedule, wr_lanes lanes)
+{
+    wr_offer *offers = &schedule->offers[schedule->first];
+    unsigned operation = operation_of(&offers[wr_lowest_lane(lanes)]);
+    wr_warp *warp = schedule->warp;
+    wr_lanes group = 0;
+    uint64_t common = 0;
+
+    warp->masked &= ~lanes;
+    warp->unmasked &= ~lanes;
+    warp->ready |= lanes;
+    FOR_LANES(lane, lanes)
+    {
+        wr_offer *own = &offers[lane];
+
+        if (operation == WR_ABI_SHUFFLE) {
+            own->result = lanes & wr_lane(own->source) ? offers[own->source].value : 0;
+        } else if (operation == WR_ABI_MATCH) {
+            own->result = lanes_with_value(offers, lanes & own->mask, own->value);
+        } else {
+            if (group != (lanes & own->mask))
+                common = common_result(offers, group = lanes & own->mask, operation);
+            own->result = common;
+        }
+    }
+    if (schedule->order != NULL)
+        wr_block_order_meet(schedule->order, (unsigned)(warp - schedule->warps), lanes, warp->live);
+}
+
+/* Below 0 if thread `a` is behind thread `b`. One that is deeper in the same statement has yet to
+ * come back to it. */
+static int compare_places(const wr_schedule *schedule, size_t a, size_t b)
+{
+    const wr_trail *left = &schedule->trails[a], *right = &schedule->trails[b];
+    unsigned left_call = schedule->offers[a].operation, right_call = schedule->offers[b].operation;
+
+    for (size_t i = 0; i < left->count && i < right->count; i++)
+        if (left->steps[i] != right->steps[i])
+            return left->steps[i] < right->steps[i] ? -1 : 1;
+    if (left->count != right->count)
+        return left->count > right->count ? -1 : 1;
+    return (left_call > right_call) - (left_call < right_call);
+}
+
+static wr_lanes furthest_behind(const wr_schedule *schedule, wr_lanes among)
+{
+    size_t last = schedule->first + wr_lowest_lane(among);
+    wr_lanes lanes = among & -among;
+
+    FOR_LANES(lane, among & (among - 1))
+    {
+        int order = compare_places(schedule, schedule->first + lane, last);
+
+        if (order < 0) {
+            last = schedule->first + lane;
+            lanes = 0;
+        }
+        lanes |= (wr_lanes)(order <= 0) << lane;
+    }
+    return lanes;
+}
+
+static void settle_warp(wr_schedule *schedule)
+{
+    const wr_offer *offers = &schedule->offers[schedule->first];
+    const wr_warp *warp = schedule->warp;
+
+    for (wr_lanes left = warp->masked; left != 0;) {
+        wr_lanes mask = offers[wr_lowest_lane(left)].mask;
+        wr_lanes lanes = lanes_with_mask(offers, left, mask);
+
+        if ((mask & warp->live & ~lanes) == 0)
+            release(schedule, lanes);
+        left &= ~lanes;
+    }
+    if (warp->ready != 0 || warp->unmasked == 0)
+        return;
+
+    wr_lanes lanes = furthest_behind(schedule, warp->unmasked);
+    bool takes_values = operation_of(&offers[wr_lowest_lane(lanes)]) != WR_ABI_ACTIVE;
+    if (warp->paused == 0 ||
+        schedule->patience > (takes_values ? WR_PATIENT_FOR_VALUES : WR_PATIENT) ||
+        furthest_behind(schedule, lanes | warp->paused) == lanes)
+        release(schedule, lanes);
+}
+
+static int next_round(wr_schedule *schedule)
+{
+    wr_warp any = {0};
+
+    for (unsigned i = 0; i < schedule->warp_count; i++) {
+        any.live |= schedule->warps[i].live;
+        any.paused |= schedule->warps[i].paused;
+        any.masked |= schedule->warps[i].masked;
+        any.unmasked |= schedule->warps[i].unmasked;
+    }
+    if (any.live == 0)
+        return WR_SCHEDULE_DONE;
+    if (any.paused == 0 && any.masked != 0)
+        return WR_SCHEDULE_STUCK;
+    for (unsigned i = 0; i < schedule->warp_count; i++) {
+        wr_warp *warp = &schedule->warps[i];
+
+        warp->ready = any.paused != 0 ? warp->paused : warp->live;
+        warp->paused = 0;
+    }
+    turn_to(schedule, 0);
+    schedule->held_rounds = any.unmasked != 0 ? schedule->held_rounds + 1 : 0;
+    if (any.paused != 0)
+        return WR_SCHEDULE_POLLED;
+
+    bool for_grid = schedule->for_grid;
+    schedule->for_grid = false;
+    schedule->last_votes = schedule->votes;
+    schedule->votes = 0;
+    schedule->barriers++;
+    if (schedule->order != NULL)
+        wr_block_order_barrier(schedule->order);
+    return for_grid ? WR_SCHEDULE_GRID : 0;
+}
+
+int wr_schedule_advance(wr_schedule *schedule)
+{
+    int outcome = 0;
+
+    while (outcome == 0 && schedule->warp->ready == 0) {
+        unsigned next = (unsigned)(schedule->warp - schedule->warps) + 1;
+
+        if ((schedule->warp->masked | schedule->warp->unmasked) != 0)
+            settle_warp(schedule);
+        if (schedule->warp->ready != 0)
+            break;
+        if (next < schedule->warp_count)
+            turn_to(schedule, next);
+        else
+            outcome = next_round(schedule);
+    }
+    return outcome;
 }
 
 void wr_schedule_blame(const wr_schedule *schedule, unsigned *waiting, unsigned *missing)
 {
-    unsigned first = 0;
+    const wr_warp *warp = schedule->warps;
 
-    while (schedule->warps[first / LANES].masked == 0)
-        first += LANES;
-    const wr_warp *warp = &schedule->warps[first / LANES];
-    *waiting = first + lowest(warp->masked);
-    uint32_t mask = schedule->key[*waiting];
-    uint32_t arrived = lanes_with_key(&schedule->key[first], warp->masked, mask);
-    *missing = first + lowest(mask & warp->live & ~arrived);
+    while (warp->masked == 0)
+        warp++;
+    unsigned first = (unsigned)(warp - schedule->warps) << schedule->warp_shift;
+    *waiting = first + wr_lowest_lane(warp->masked);
+    wr_lanes mask = schedule->offers[*waiting].mask;
+    *missing = wr_lowest_lane(mask & warp->live &
+                              ~lanes_with_mask(&schedule->offers[first], warp->masked, mask));
 }

@@ -1,46 +1,91 @@
-/* Which thread of a block runs next. A warp runs until all its lanes have returned or reached the
- * block's barrier; then the next warp does. A thread that has returned counts as arrived. */
+/* Which thread of a block runs next. A warp runs until all its lanes have returned, paused or
+ * reached the block's barrier; then the next warp does. A thread that has returned counts as
+ * arrived. Of the lanes that wait without a mask, those furthest behind in the program go first and
+ * together, so that they rejoin the others as on a GPU. */
 #ifndef WR_HOST_KERNEL_SCHEDULE_H
 #define WR_HOST_KERNEL_SCHEDULE_H
 
-#include "common/base/macros.h"
-#include "host/device_limits.h"
+#include "device_library/host/abi.h"
+#include "host/kernel/block_order.h"
 
-enum { WR_SCHEDULE_DONE = -1, WR_SCHEDULE_STUCK = -2 };
+enum {
+    WR_SCHEDULE_DONE = -1,
+    WR_SCHEDULE_STUCK = -2,
+    /* After these two, ask again. */
+    WR_SCHEDULE_POLLED = -3, /* a round has ended with threads that only poll */
+    WR_SCHEDULE_GRID = -4    /* all have reached the grid's barrier */
+};
+
+/* Which lanes wait for others of their warp that are behind them and poll. */
+typedef enum wr_patience { WR_PATIENT, WR_PATIENT_FOR_VALUES, WR_IMPATIENT } wr_patience;
 
 /* Each is a set of lanes. One that is live and in no other set is running or at the barrier. */
 typedef struct wr_warp {
-    uint32_t live, ready, paused;
-    uint32_t masked, unmasked; /* waiting in a warp function of that sort */
+    wr_lanes live, ready, paused;
+    wr_lanes masked, unmasked; /* waiting in a warp function of that sort */
 } wr_warp;
 
+/* A thread's latest warp function. */
+typedef struct wr_offer {
+    uint64_t value, result;
+    wr_lanes mask;
+    unsigned operation; /* with its line, as abi.h has it */
+    unsigned source;
+} wr_offer;
+
+/* Where a thread is: a step for each of its scopes, the outermost first. */
+typedef struct wr_trail {
+    size_t count;
+    uint64_t steps[31];
+} wr_trail;
+
 typedef struct wr_schedule {
-    unsigned warp_count, cursor;
+    /* The caller sets these three. */
+    unsigned warp_shift;
+    wr_block_order *order; /* NULL unless the kernel is checked */
+    wr_patience patience;
+
+    wr_warp *warp;              /* the one that runs */
+    unsigned first, warp_count; /* its first thread */
     unsigned votes, last_votes; /* at the coming barrier, and at the one before */
-    wr_warp warps[WR_HOST_MAX_BLOCK_THREADS / WR_HOST_WARP_SIZE];
-    /* For each thread, about its latest warp function. */
-    uint32_t key[WR_HOST_MAX_BLOCK_THREADS];   /* the mask, or the line of a call without one */
-    uint32_t group[WR_HOST_MAX_BLOCK_THREADS]; /* the lanes that took part */
-    uint64_t offered[WR_HOST_MAX_BLOCK_THREADS];
-    /* A copy of the offers, since a lane may make its next before the others have read. */
-    uint64_t settled[WR_HOST_MAX_BLOCK_THREADS];
+    uint64_t barriers;
+    unsigned held_rounds; /* in a row, at whose end lanes waited for others that poll */
+    bool for_grid;        /* the coming barrier is the grid's */
+    wr_warp warps[WR_HOST_MAX_WARPS];
+    wr_offer offers[WR_HOST_MAX_BLOCK_THREADS];
+    wr_trail trails[WR_HOST_MAX_BLOCK_THREADS];
 } wr_schedule;
 
 /* Starts with thread `running` under way, and those before it returned. */
 void wr_schedule_begin(wr_schedule *schedule, unsigned threads, unsigned running);
 
 /* Why the running thread stops. At the block's barrier it only adds to `votes`. */
-void wr_schedule_exit(wr_schedule *schedule, unsigned thread);
-void wr_schedule_pause(wr_schedule *schedule, unsigned thread);
-void wr_schedule_offer(wr_schedule *schedule, unsigned thread, unsigned operation, uint32_t key,
-                       uint64_t value);
+static inline void wr_schedule_exit(wr_schedule *schedule, unsigned thread)
+{
+    schedule->warp->live &= ~wr_lane(thread - schedule->first);
+}
 
-/* A thread, WR_SCHEDULE_DONE or WR_SCHEDULE_STUCK. */
-int wr_schedule_next(wr_schedule *schedule);
-/* What a thread that has been resumed gets from its warp function. */
-uint64_t wr_schedule_result(const wr_schedule *schedule, unsigned thread, unsigned operation,
-                            unsigned source_lane);
-/* After WR_SCHEDULE_STUCK: a thread that waits in a warp function, and one that will never come. */
+void wr_schedule_pause(wr_schedule *schedule, unsigned thread, const wr_abi_scope *scope);
+/* The thread has filled in its offer, and finds the result there when it is resumed. */
+void wr_schedule_offer(wr_schedule *schedule, unsigned thread, const wr_abi_scope *scope);
+
+/* 0 once the warp that runs has a lane ready, or else WR_SCHEDULE_DONE or its kin. */
+int wr_schedule_advance(wr_schedule *schedule);
+
+/* A thread, or WR_SCHEDULE_DONE or its kin. */
+static inline int wr_schedule_next(wr_schedule *schedule)
+{
+    int outcome = WR_LIKELY(schedule->warp->ready != 0) ? 0 : wr_schedule_advance(schedule);
+
+    if (WR_UNLIKELY(outcome != 0))
+        return outcome;
+    wr_lanes ready = schedule->warp->ready;
+    schedule->warp->ready = ready & (ready - 1);
+    return (int)(schedule->first + wr_lowest_lane(ready));
+}
+
+/* After WR_SCHEDULE_STUCK: a thread that waits in a warp function, and a lane that will never come.
+ */
 void wr_schedule_blame(const wr_schedule *schedule, unsigned *waiting, unsigned *missing);
 
 #endif

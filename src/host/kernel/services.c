@@ -3,29 +3,67 @@
 #include "host/kernel/heap.h"
 #include "host/kernel/runner.h"
 
-#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-WR_UNSANITIZED static unsigned barrier(int vote)
+/* NULL also while a module's destructors run, outside any launch. */
+static wr_probe *current_probe(void)
+{
+    return wr_current_runner != NULL ? wr_current_runner->probe : NULL;
+}
+
+WR_UNSANITIZED static unsigned barrier_at(int vote, unsigned line, const void *code)
 {
     wr_runner *runner = wr_current_runner;
 
     wr_runner_will_wait(runner);
+    if (WR_UNLIKELY(runner->probe != NULL) && code != NULL)
+        wr_probe_arrive(runner->probe, runner->schedule.barriers, line, code);
     runner->schedule.votes += vote != 0;
     wr_fibers_switch(&runner->fibers);
     return runner->schedule.last_votes;
 }
 
-WR_UNSANITIZED static unsigned long long warp(unsigned operation, unsigned mask,
-                                              unsigned long long value, unsigned source_lane)
+WR_UNSANITIZED static unsigned barrier(int vote)
+{
+    return barrier_at(vote, 0, NULL);
+}
+
+WR_UNSANITIZED static void grid_barrier(unsigned line, const void *code)
+{
+    wr_runner *runner = wr_current_runner;
+
+    if (!runner->grid->cooperative) {
+        wr_runner_fault(runner, "the grid's barrier needs a cooperative launch");
+        wr_runner_end_thread(runner);
+    }
+    wr_runner_will_wait(runner);
+    runner->schedule.for_grid = true;
+    (void)barrier_at(0, line, code);
+}
+
+WR_UNSANITIZED static unsigned long long wide_warp(unsigned operation, unsigned long long mask,
+                                                   unsigned long long value, unsigned source_lane)
 {
     wr_runner *runner = wr_current_runner;
 
     wr_runner_will_wait(runner);
-    wr_schedule_offer(&runner->schedule, runner->thread, operation, mask, value);
+    wr_offer *offer = &runner->schedule.offers[runner->thread];
+    offer->value = value;
+    offer->mask = mask;
+    offer->operation = operation;
+    offer->source = source_lane & ((1U << runner->schedule.warp_shift) - 1);
+    wr_schedule_offer(&runner->schedule, runner->thread, *runner->place.scope);
     wr_fibers_switch(&runner->fibers);
-    return wr_schedule_result(&runner->schedule, runner->thread, operation, source_lane);
+    return offer->result;
+}
+
+WR_UNSANITIZED static unsigned long long warp(unsigned operation, unsigned mask,
+                                              unsigned long long value, unsigned source_lane)
+{
+    if (operation & WR_ABI_UNMASKED)
+        return wide_warp(operation | mask << WR_ABI_LINE_SHIFT, WR_ALL_LANES, value, source_lane);
+    return wide_warp(operation, mask, value, source_lane);
 }
 
 /* The thread polls for something that another thread, of this block or any other, is to do. */
@@ -33,11 +71,8 @@ WR_UNSANITIZED static void pause_thread(void)
 {
     wr_runner *runner = wr_current_runner;
 
-    if (atomic_load(&runner->grid->faulted))
-        wr_runner_end_thread(runner);
-    (void)sched_yield();
     wr_runner_will_wait(runner);
-    wr_schedule_pause(&runner->schedule, runner->thread);
+    wr_schedule_pause(&runner->schedule, runner->thread, *runner->place.scope);
     wr_fibers_switch(&runner->fibers);
 }
 
@@ -62,23 +97,70 @@ WR_PRINTF(1, 0) static int print(const char *format, va_list arguments)
     return vprintf(format, arguments);
 }
 
+static void *allocate_aligned(size_t size, size_t alignment)
+{
+    const wr_probe *probe = current_probe();
+    void *block = wr_heap_allocate(size, alignment, probe != NULL ? probe->inspection->number : 0);
+
+    return probe != NULL && block != NULL ? wr_poison(block, size) : block;
+}
+
+static void *allocate(size_t size)
+{
+    return allocate_aligned(size, 1);
+}
+
 WR_UNSANITIZED static void release(void *ptr)
 {
-    if (ptr == NULL || wr_heap_release(ptr))
+    const wr_probe *probe = current_probe();
+
+    if (ptr == NULL || (probe != NULL && wr_inspection_free_later(probe->inspection, ptr)) ||
+        wr_heap_release(ptr))
         return;
     wr_runner_fault(wr_current_runner, "free of %p, which is not from a kernel's malloc", ptr);
     wr_runner_end_thread(wr_current_runner);
 }
 
+WR_UNSANITIZED WR_NOINLINE static void touch_slowly(uintptr_t address, size_t size, unsigned kind,
+                                                    const void *code)
+{
+    if (size != 0 && !wr_probe_touch(current_probe(), address, size, kind, code))
+        wr_runner_end_thread(wr_current_runner);
+}
+
 WR_UNSANITIZED static void touch(const volatile void *ptr, size_t size, unsigned kind,
                                  const void *code)
 {
-    wr_runner *runner = wr_current_runner;
+    wr_probe *probe = current_probe();
+    uintptr_t address = (uintptr_t)ptr;
 
-    /* A module's destructors run outside any launch. */
-    if (runner != NULL && size != 0 &&
-        !wr_probe_touch(&runner->probe, (uintptr_t)ptr, size, kind, code))
-        wr_runner_end_thread(runner);
+    if (WR_UNLIKELY(probe == NULL))
+        return;
+    if (WR_LIKELY(kind == WR_ABI_READ
+                      ? wr_probe_try(probe, address, size, false, code)
+                      : kind == WR_ABI_WRITE && wr_probe_try(probe, address, size, true, code)))
+        return;
+    touch_slowly(address, size, kind, code);
+}
+
+static void fence(void)
+{
+    if (current_probe() != NULL)
+        wr_block_order_release(&current_probe()->races.order);
+}
+
+WR_UNSANITIZED static void misaligned(const void *ptr, size_t alignment, int writes,
+                                      const char *type, const void *code)
+{
+    if (current_probe() != NULL &&
+        !wr_probe_misaligned(current_probe(), (uintptr_t)ptr, alignment, writes, type, code))
+        wr_runner_end_thread(wr_current_runner);
+}
+
+static void bad_cast(const char *type, const void *code)
+{
+    if (current_probe() != NULL)
+        wr_probe_bad_cast(current_probe(), type, code);
 }
 
 /* The simulated clock runs at 1 GHz. */
@@ -87,15 +169,19 @@ static unsigned long long read_clock(void)
     return wr_clock_ns();
 }
 
-wr_abi_services wr_host_services(void)
-{
-    return (wr_abi_services){.barrier = barrier,
-                             .warp = warp,
-                             .pause = pause_thread,
-                             .fault = fault,
-                             .print = print,
-                             .allocate = wr_heap_allocate,
-                             .release = release,
-                             .clock = read_clock,
-                             .touch = touch};
-}
+const wr_abi_services wr_host_services = {.barrier = barrier,
+                                          .warp = warp,
+                                          .pause = pause_thread,
+                                          .fault = fault,
+                                          .print = print,
+                                          .allocate = allocate,
+                                          .release = release,
+                                          .clock = read_clock,
+                                          .touch = touch,
+                                          .barrier_at = barrier_at,
+                                          .grid_barrier = grid_barrier,
+                                          .wide_warp = wide_warp,
+                                          .allocate_aligned = allocate_aligned,
+                                          .fence = fence,
+                                          .misaligned = misaligned,
+                                          .bad_cast = bad_cast};

@@ -4,6 +4,6 @@
 
 #include "device_library/host/abi.h"
 
-wr_abi_services wr_host_services(void);
+extern const wr_abi_services wr_host_services;
 
 #endif

@@ -14,6 +14,7 @@
 #include <sys/utsname.h>
 
 #define OBJECT "kernels.o"
+#define SPACED_OBJECT "spaced.o"
 #define SUPPORT "support.cpp"
 #define TABLE "table"
 #define LIBRARY "module.so"
@@ -22,7 +23,8 @@
 
 /* The functions that the support code has its own versions of. */
 #define WRAPPED                                                                                    \
-    "-Wl,--wrap=printf,--wrap=malloc,--wrap=free,--wrap=clock,--wrap=abort,--wrap=__assert_fail"
+    "-Wl,--wrap=printf,--wrap=malloc,--wrap=calloc,--wrap=free,"                                   \
+    "--wrap=clock,--wrap=abort,--wrap=__assert_fail"
 #define WRAPPED_IF_OBSERVED                                                                        \
     "-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset,--wrap=sincos,--wrap=sincosf,--wrap=modf,"     \
     "--wrap=modff,--wrap=frexp,--wrap=frexpf,--wrap=remquo,--wrap=remquof"
@@ -60,6 +62,10 @@ static weir_status examine_object(const wr_scratch *scratch, bool *observed)
         status = wr_object_write_table(&object, scratch, TABLE);
     if (status == WEIR_OK)
         status = wr_object_write_needs(&object, scratch, SUPPORT, observed);
+    if (status == WEIR_OK && *observed) {
+        wr_object_add_gaps(&object, bytes.data);
+        status = wr_scratch_append(scratch, SPACED_OBJECT, bytes.data, bytes.size);
+    }
     free(bytes.data);
     return status;
 }
@@ -67,12 +73,12 @@ static weir_status examine_object(const wr_scratch *scratch, bool *observed)
 static weir_status make_module(const wr_scratch *scratch, const char *const *options,
                                wr_bytes *image)
 {
-    wr_scratch_path object = wr_scratch_at(scratch, OBJECT);
     wr_scratch_path support = wr_scratch_at(scratch, SUPPORT);
     wr_words command = {0};
     bool observed = false;
 
     WR_TRY(examine_object(scratch, &observed));
+    wr_scratch_path object = wr_scratch_at(scratch, observed ? SPACED_OBJECT : OBJECT);
     WR_TRY(wr_scratch_print(scratch, SUPPORT,
                             "#include \"" WR_DEVICE_LIBRARY "/host/support.hpp\"\n"));
     WR_WORDS_ADD(&command, "-std=c++11", "-O2", "-w", "-pipe", "-fPIC", "-fno-exceptions",
@@ -81,7 +87,7 @@ static weir_status make_module(const wr_scratch *scratch, const char *const *opt
     WR_WORDS_ADD(&command, "-shared",
                  "-Wl,-Bsymbolic,-z,defs,-z,noexecstack,-z,relro,-z,separate-code", WRAPPED);
     if (observed)
-        WR_WORDS_ADD(&command, WRAPPED_IF_OBSERVED);
+        WR_WORDS_ADD(&command, WRAPPED_IF_OBSERVED, "-Wl,--sort-section=name");
     wr_words_add(&command, options);
     WR_WORDS_ADD(&command, "-nodefaultlibs", "-lm", "-lc", "-lgcc");
     WR_TRY(wr_host_compiler_run(scratch, &command, LIBRARY, FAILURE));

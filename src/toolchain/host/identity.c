@@ -5,6 +5,7 @@
 #include "toolchain/device_library.h"
 #include "toolchain/elf.h"
 #include "toolchain/host/compiler.h"
+#include "toolchain/host/profile.h"
 #include "toolchain/host/translate.h"
 
 #include <fcntl.h>
@@ -56,9 +57,12 @@ static weir_status ask(const wr_compile_job *job, const wr_scratch *scratch, wr_
 weir_status wr_host_identify(const wr_compile_job *job, bool reads_more, wr_hasher *hasher)
 {
     static const char *const variables[] = {"GCC_EXEC_PREFIX", "COMPILER_PATH", "LIBRARY_PATH"};
+    const wr_host_profile *profile;
     char compiler[PATH_MAX];
     wr_scratch scratch;
 
+    WR_TRY(wr_host_profile_read(&profile));
+    wr_hasher_add_text(hasher, profile->name);
     WR_TRY(wr_host_compiler_find(compiler));
     wr_file_identify(compiler, hasher);
     for (size_t i = 0; i < WR_COUNT(variables); i++)

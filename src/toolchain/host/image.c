@@ -85,19 +85,16 @@ weir_status wr_host_image_open(const void *data, size_t size, wr_host_image *ima
     return WEIR_OK;
 }
 
-size_t wr_host_image_shared_bytes(const wr_host_image *image, const char *symbol)
+bool wr_host_image_next_need(const wr_host_image *image, wr_shared_need *need)
 {
-    const char *at = image->table, *end = at + image->table_size;
-    size_t length = strlen(symbol);
+    const char *at = need->symbol != NULL ? need->symbol + need->symbol_length + 1 : image->table;
+    const char *end = memchr(at, '\n', (size_t)(image->table + image->table_size - at));
 
-    for (const char *line_end; (line_end = memchr(at, '\n', (size_t)(end - at))) != NULL;
-         at = line_end + 1) {
-        size_t bytes = 0;
-
-        for (; *at >= '0' && *at <= '9'; at++)
-            bytes = bytes * 10 + (size_t)(*at - '0');
-        if ((size_t)(line_end - at) == length + 1 && memcmp(at + 1, symbol, length) == 0)
-            return bytes;
-    }
-    return 0;
+    if (end == NULL)
+        return false;
+    for (need->bytes = 0; *at >= '0' && *at <= '9'; at++)
+        need->bytes = need->bytes * 10 + (size_t)(*at - '0');
+    need->symbol = at + (at < end);
+    need->symbol_length = (size_t)(end - need->symbol);
+    return true;
 }

@@ -31,6 +31,15 @@ weir_status wr_host_code_open(const void *data, size_t size, wr_elf *code);
 
 weir_status wr_host_image_make(wr_bytes code, wr_bytes table, wr_bytes *image);
 weir_status wr_host_image_open(const void *data, size_t size, wr_host_image *image);
-size_t wr_host_image_shared_bytes(const wr_host_image *image, const char *symbol);
+
+/* A line of the table. */
+typedef struct wr_shared_need {
+    size_t bytes;
+    const char *symbol; /* with no NUL */
+    size_t symbol_length;
+} wr_shared_need;
+
+/* Start from zero. False after the last. */
+bool wr_host_image_next_need(const wr_host_image *image, wr_shared_need *need);
 
 #endif

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { GAP_BYTES = 4096 };
+
 typedef struct node {
     size_t relocations; /* the section that holds this one's, or 0 */
     size_t visitor;     /* the latest symbol that reached it */
@@ -104,9 +106,23 @@ weir_status wr_object_write_needs(const wr_elf *object, const wr_scratch *scratc
         *observed |= wr_starts_with(symbol.name, "__tsan_");
         WR_TRY(write_atomic_hook(scratch, name, symbol.name));
     }
-    WR_TRY(wr_scratch_print(scratch, name, "\n%s", *observed ? "#define __WEIR_OBSERVED\n" : ""));
+    WR_TRY(wr_scratch_print(scratch, name, "\n#define __WEIR_GAP_BYTES %d\n%s", GAP_BYTES,
+                            *observed ? "#define __WEIR_OBSERVED\n" : ""));
     if (dynamic_shared)
         WR_TRY(wr_scratch_print(scratch, name, "#define __WEIR_SHARED_BYTES %d\n",
                                 WR_HOST_MAX_SHARED_BYTES));
     return WEIR_OK;
+}
+
+void wr_object_add_gaps(const wr_elf *object, void *data)
+{
+    for (size_t i = 0; i < object->header.e_shnum; i++) {
+        wr_elf_section section = wr_elf_section_at(object, i);
+
+        if (section.sh_type != SHT_NOBITS || !(section.sh_flags & SHF_TLS))
+            continue;
+        section.sh_size += wr_max(section.sh_size, GAP_BYTES);
+        memcpy((char *)data + object->header.e_shoff + i * sizeof(section), &section,
+               sizeof(section));
+    }
 }

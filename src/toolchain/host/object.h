@@ -14,5 +14,8 @@ weir_status wr_object_write_table(const wr_elf *object, const wr_scratch *scratc
 /* Adds to the file `name` the macros that select what the object needs of the support code. */
 weir_status wr_object_write_needs(const wr_elf *object, const wr_scratch *scratch, const char *name,
                                   bool *observed);
+/* Leaves room after each shared variable, in which the checker sees an overrun. `data` holds the
+ * object. */
+void wr_object_add_gaps(const wr_elf *object, void *data);
 
 #endif

@@ -7,8 +7,9 @@
 #include "common/base/bytes.h"
 #include "toolchain/host/tokens.h"
 
-/* `attribute` goes on the definition of each kernel. A NUL follows the output. What the host cannot
- * run is WEIR_ERR_COMPILE, with its file and line. */
-weir_status wr_rewrite(const wr_tokens *tokens, const char *attribute, wr_bytes *output);
+/* `attribute` goes on the definition of each kernel, and `flags` in its wr_abi_kernel. A NUL
+ * follows the output. What the host cannot run is WEIR_ERR_COMPILE, with its file and line. */
+weir_status wr_rewrite(const wr_tokens *tokens, const char *attribute, unsigned flags,
+                       wr_bytes *output);
 
 #endif

@@ -169,6 +169,31 @@ static weir_status scan(scanner *s)
     return add_token(s, WR_TOKEN_END, s->end);
 }
 
+/* An open bracket holds the index of the one around it until it is closed. */
+static void pair_brackets(wr_tokens *tokens)
+{
+    uint32_t count = (uint32_t)tokens->count, open = count;
+    wr_token *items = tokens->items;
+
+    for (uint32_t at = 0; at <= count; at++) {
+        items[at].partner = at;
+        if (WR_TOKEN_IS_ONE_OF(tokens, at, "(", "[", "{")) {
+            items[at].partner = open;
+            open = at;
+        } else if (open != count && WR_TOKEN_IS_ONE_OF(tokens, at, ")", "]", "}")) {
+            items[at].partner = open;
+            open = items[open].partner;
+            items[items[at].partner].partner = at;
+        }
+    }
+    while (open != count) {
+        uint32_t outer = items[open].partner;
+
+        items[open].partner = open;
+        open = outer;
+    }
+}
+
 weir_status wr_tokens_scan(const char *text, size_t size, wr_tokens *tokens)
 {
     scanner s = {.tokens = tokens, .at = text, .end = text + size, .place = {.line = 1}};
@@ -181,7 +206,9 @@ weir_status wr_tokens_scan(const char *text, size_t size, wr_tokens *tokens)
     weir_status status = scan(&s);
     *tokens = (wr_tokens){
         text, size, s.items.items, s.items.count - 1, s.includes.items, s.includes.count};
-    if (status != WEIR_OK)
+    if (status == WEIR_OK)
+        pair_brackets(tokens);
+    else
         wr_tokens_free(tokens);
     return status;
 }
@@ -201,6 +228,23 @@ bool wr_token_is(const wr_tokens *tokens, size_t index, const char *spelling)
     const char *text = tokens->text + token->start;
     return *text == *spelling && strlen(spelling) == token->length &&
            memcmp(text, spelling, token->length) == 0;
+}
+
+bool wr_token_is_one_of(const wr_tokens *tokens, size_t index, const char *const *spellings)
+{
+    for (; *spellings != NULL; spellings++)
+        if (wr_token_is(tokens, index, *spellings))
+            return true;
+    return false;
+}
+
+bool wr_tokens_equal(const wr_tokens *tokens, size_t index, size_t other)
+{
+    if (index >= tokens->count || other >= tokens->count)
+        return false;
+    const wr_token *a = &tokens->items[index], *b = &tokens->items[other];
+    return a->length == b->length &&
+           memcmp(tokens->text + a->start, tokens->text + b->start, a->length) == 0;
 }
 
 static char unescape(const char **cursor)

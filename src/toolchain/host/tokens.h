@@ -16,6 +16,7 @@ typedef enum wr_token_kind {
 
 typedef struct wr_token {
     uint32_t start, length;
+    uint32_t partner; /* for a bracket, the index of the other; else the token's own */
     uint32_t line;
     uint32_t file; /* where the quoted name of its file starts in the text; 0 if there is none */
     uint8_t kind;
@@ -37,6 +38,22 @@ void wr_tokens_free(wr_tokens *tokens);
 
 /* False for an index out of range, so that a caller can look to either side freely. */
 bool wr_token_is(const wr_tokens *tokens, size_t index, const char *spelling);
+bool wr_token_is_one_of(const wr_tokens *tokens, size_t index, const char *const *spellings);
+#define WR_TOKEN_IS_ONE_OF(tokens, index, ...)                                                     \
+    wr_token_is_one_of((tokens), (index), (const char *const[]){__VA_ARGS__, NULL})
+bool wr_tokens_equal(const wr_tokens *tokens, size_t index, size_t other);
+
+static inline bool wr_token_is_word(const wr_tokens *tokens, size_t index)
+{
+    return index < tokens->count && tokens->items[index].kind == WR_TOKEN_WORD;
+}
+
+/* The next token that is not within brackets which open at `index`. */
+static inline size_t wr_token_step(const wr_tokens *tokens, size_t index)
+{
+    return (index < tokens->count ? wr_max(tokens->items[index].partner, index) : index) + 1;
+}
+
 /* The name, without quotes and escapes, and cut to fit. */
 void wr_tokens_file_name(const wr_tokens *tokens, uint32_t file, char *name, size_t size);
 

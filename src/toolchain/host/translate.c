@@ -1,8 +1,12 @@
 #include "toolchain/host/translate.h"
 
 #include "common/base/error.h"
+#include "device_library/host/abi.h"
 #include "toolchain/device_library.h"
 #include "toolchain/host/compiler.h"
+#include "toolchain/host/lockstep.h"
+#include "toolchain/host/profile.h"
+#include "toolchain/host/reach.h"
 #include "toolchain/host/rewrite.h"
 
 #include <limits.h>
@@ -39,12 +43,15 @@ weir_status wr_preprocess(const wr_compile_job *job, const wr_scratch *scratch,
 {
     wr_scratch_path source = wr_scratch_at(scratch, SOURCE);
     wr_scratch_path prelude = wr_scratch_at(scratch, WR_DEVICE_LIBRARY "/host/prelude.hpp");
+    const wr_host_profile *profile;
     wr_words command = {0};
 
+    WR_TRY(wr_host_profile_read(&profile));
     WR_TRY(wr_scratch_append(scratch, SOURCE, job->source, strlen(job->source)));
     add_language_options(&command, job);
     /* The checking forms of printf and memcpy would go round the module's own. */
     WR_WORDS_ADD(&command, "-E", "-U_FORTIFY_SOURCE", "-include", prelude.text);
+    wr_words_print(&command, "-D__WEIR_WARP_SIZE=%u", profile->warp_size);
     wr_device_library_add_folders(scratch, job, &command);
     if (job->directory != NULL)
         WR_WORDS_ADD(&command, "-iquote", job->directory);
@@ -83,9 +90,35 @@ static dialect find_dialect(const wr_tokens *tokens)
     return (dialect){0};
 }
 
+/* Before these, neither compiler tells a volatile access from a plain one. */
+static bool is_recent(dialect compiler)
+{
+    return compiler.version >= 11;
+}
+
+static weir_status rewrite_tokens(const wr_compile_job *job, const wr_scratch *scratch,
+                                  const wr_tokens *tokens, dialect compiler)
+{
+    /* GCC does not instrument a structure that a call copies in or out, so leave no calls. */
+    const char *attribute = job->observed && !compiler.clang ? "__attribute__((flatten))" : "";
+    unsigned flags = WR_ABI_NARROW_WARPS | WR_ABI_WIDE_WARPS;
+    const wr_host_profile *profile;
+    wr_bytes output;
+
+    WR_TRY(wr_host_profile_read(&profile));
+    if (wr_names_warps(tokens))
+        flags = wr_host_profile_warps(profile);
+    if (job->observed && is_recent(compiler))
+        flags |= WR_ABI_INSPECTABLE;
+    WR_TRY(wr_rewrite(tokens, attribute, flags, &output));
+    weir_status status = wr_scratch_append(scratch, REWRITTEN, output.data, output.size);
+    free(output.data);
+    return status;
+}
+
 static weir_status rewrite(const wr_compile_job *job, const wr_scratch *scratch, dialect *compiler)
 {
-    wr_bytes input, output = {0};
+    wr_bytes input, in_lockstep = {0};
     wr_tokens tokens = {0};
 
     WR_TRY(wr_scratch_read(scratch, WR_PREPROCESSED, &input));
@@ -94,33 +127,39 @@ static weir_status rewrite(const wr_compile_job *job, const wr_scratch *scratch,
         status = wr_tokens_scan(input.data, input.size, &tokens);
     if (status == WEIR_OK) {
         *compiler = find_dialect(&tokens);
-        /* GCC does not instrument a structure that a call copies in or out, so leave no calls. */
-        bool flatten = job->observed && !compiler->clang;
-        status = wr_rewrite(&tokens, flatten ? "__attribute__((flatten))" : "", &output);
+        status = report_includes(job, scratch, &tokens, compiler->stated_at);
     }
     if (status == WEIR_OK)
-        status = report_includes(job, scratch, &tokens, compiler->stated_at);
+        status = wr_add_lockstep(&tokens, job->default_device, &in_lockstep);
+    if (status == WEIR_OK && in_lockstep.data != NULL) {
+        wr_tokens_free(&tokens);
+        status = wr_tokens_scan(in_lockstep.data, in_lockstep.size, &tokens);
+    }
     if (status == WEIR_OK)
-        status = wr_scratch_append(scratch, REWRITTEN, output.data, output.size);
+        status = rewrite_tokens(job, scratch, &tokens, *compiler);
     wr_tokens_free(&tokens);
-    free(output.data);
+    free(in_lockstep.data);
     free(input.data);
     return status;
 }
 
 /* Every access is to reach a hook, and the compiler is to invent none. */
-static void add_observing_options(wr_words *command, dialect compiler)
+static void add_observing_options(wr_words *command, const wr_scratch *scratch, dialect compiler)
 {
-    WR_WORDS_ADD(command, "-fsanitize=thread", "-fno-builtin-memcpy", "-fno-builtin-memmove",
-                 "-fno-builtin-memset", "-fno-delete-null-pointer-checks");
+    WR_WORDS_ADD(command, "-fsanitize=thread,alignment,float-cast-overflow", "-g1",
+                 "-fno-builtin-memcpy", "-fno-builtin-memmove", "-fno-builtin-memset",
+                 "-fno-delete-null-pointer-checks");
+    wr_words_print(command, "-fdebug-prefix-map=%s=.", scratch->folder);
     if (compiler.clang) {
         WR_WORDS_ADD(command, "-fno-sanitize-thread-func-entry-exit");
-        if (compiler.version >= 11)
-            WR_WORDS_ADD(command, "-mllvm", "-tsan-instrument-read-before-write");
+        if (is_recent(compiler))
+            WR_WORDS_ADD(command, "-mllvm", "-tsan-instrument-read-before-write", "-mllvm",
+                         "-tsan-distinguish-volatile");
     } else {
-        WR_WORDS_ADD(command, "-fno-hoist-adjacent-loads", "-Wno-tsan");
-        if (compiler.version >= 11)
-            WR_WORDS_ADD(command, "--param=tsan-instrument-func-entry-exit=0");
+        WR_WORDS_ADD(command, "-fno-hoist-adjacent-loads", "-fno-tree-loop-im", "-Wno-tsan");
+        if (is_recent(compiler))
+            WR_WORDS_ADD(command, "--param=tsan-instrument-func-entry-exit=0",
+                         "--param=tsan-distinguish-volatile=1");
     }
 }
 
@@ -134,17 +173,21 @@ static weir_status compile(const wr_compile_job *job, const wr_scratch *scratch,
     /* GPU compilers accept the type punning, narrowing and `register` that kernels are full of. */
     WR_WORDS_ADD(&command, "-c", "-pipe", "-fno-strict-aliasing", "-Wno-narrowing", "-Wno-register",
                  "-Wno-attributes", "-fno-builtin-printf", "-ftls-model=local-dynamic",
-                 "-ffunction-sections", "-fdata-sections");
+                 "-ffunction-sections", "-fdata-sections", "-fcheck-new");
+    /* A GPU comes back from a function that lacks its `return`. So does GCC's code, with this
+     * sanitizer. A unique symbol is one for the whole process, and stops a module from unloading.
+     */
     if (compiler.clang)
         WR_WORDS_ADD(&command, "-Qunused-arguments", "-fno-strict-return", "-Wno-pass-failed");
-    else /* a unique symbol is one for the whole process, and stops a module from unloading */
-        WR_WORDS_ADD(&command, "-fno-gnu-unique");
+    else
+        WR_WORDS_ADD(&command, "-fsanitize=unreachable", "-fno-gnu-unique");
     if (!compiler.clang || compiler.version >= 11)
         WR_WORDS_ADD(&command, "-fno-semantic-interposition");
     if (job->observed)
-        add_observing_options(&command, compiler);
+        add_observing_options(&command, scratch, compiler);
     wr_words_add(&command, (const char *const *)job->options.items);
-    WR_WORDS_ADD(&command, source.text);
+    /* weir reads the object's code, which -flto would put off until the link. */
+    WR_WORDS_ADD(&command, "-fno-lto", source.text);
     return wr_host_compiler_run(scratch, &command, object, FAILURE);
 }
 

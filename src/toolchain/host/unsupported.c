@@ -4,21 +4,10 @@
 
 #include <limits.h>
 
-#define IS_ONE_OF(tokens, index, ...)                                                              \
-    is_one_of((tokens), (index), (const char *const[]){__VA_ARGS__, NULL})
-
-static bool is_one_of(const wr_tokens *tokens, size_t index, const char *const *spellings)
-{
-    for (; *spellings != NULL; spellings++)
-        if (wr_token_is(tokens, index, *spellings))
-            return true;
-    return false;
-}
-
 /* An empty statement only steers the compiler, and is allowed. */
 static bool is_assembly(const wr_tokens *tokens, size_t at)
 {
-    if (!IS_ONE_OF(tokens, at, "asm", "__asm", "__asm__"))
+    if (!WR_TOKEN_IS_ONE_OF(tokens, at, "asm", "__asm", "__asm__"))
         return false;
     do
         at++;
@@ -32,17 +21,18 @@ static bool is_assembly(const wr_tokens *tokens, size_t at)
 
 static bool is_texture(const wr_tokens *tokens, size_t at)
 {
-    if (IS_ONE_OF(tokens, at, "cudaTextureObject_t", "cudaSurfaceObject_t", "hipTextureObject_t",
-                  "hipSurfaceObject_t"))
+    if (WR_TOKEN_IS_ONE_OF(tokens, at, "cudaTextureObject_t", "cudaSurfaceObject_t",
+                           "hipTextureObject_t", "hipSurfaceObject_t"))
         return true;
     /* These words could also be the source's own, so they count only as a GPU spells their use. */
-    if (IS_ONE_OF(tokens, at, "texture", "surface"))
+    if (WR_TOKEN_IS_ONE_OF(tokens, at, "texture", "surface"))
         return wr_token_is(tokens, at + 1, "<") && wr_token_is(tokens, at + 3, ",") &&
-               (at == 0 || IS_ONE_OF(tokens, at - 1, ";", "}", "static", "extern"));
-    return IS_ONE_OF(tokens, at + 1, "<", "(") &&
-           IS_ONE_OF(tokens, at, "tex1D", "tex1Dfetch", "tex1DLayered", "tex2D", "tex2DLayered",
-                     "tex2Dgather", "tex3D", "texCubemap", "surf1Dread", "surf1Dwrite",
-                     "surf2Dread", "surf2Dwrite", "surf3Dread", "surf3Dwrite");
+               (at == 0 || WR_TOKEN_IS_ONE_OF(tokens, at - 1, ";", "}", "static", "extern"));
+    return WR_TOKEN_IS_ONE_OF(tokens, at + 1, "<", "(") &&
+           WR_TOKEN_IS_ONE_OF(tokens, at, "tex1D", "tex1Dfetch", "tex1DLayered", "tex2D",
+                              "tex2DLayered", "tex2Dgather", "tex3D", "texCubemap", "surf1Dread",
+                              "surf1Dwrite", "surf2Dread", "surf2Dwrite", "surf3Dread",
+                              "surf3Dwrite");
 }
 
 static bool is_launch(const wr_tokens *tokens, size_t at)

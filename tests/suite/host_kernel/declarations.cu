@@ -5,7 +5,7 @@ typedef unsigned long long uint64_t;
 typedef long long int int64_t;
 static_assert(uint64_t(-1) >> 63 == 1 && int64_t(-1) < 0, "");
 
-extern "C" __global__ void declared_first(int *);
+extern "C" __global__ void __launch_bounds__(192) declared_first(int *);
 
 extern "C" {
 __global__ void in_a_block(int *result)
@@ -53,6 +53,8 @@ extern "C" __global__ void same_name(int *same_name)
     atomicAdd(&same_name[1], 1);
 }
 
+__global__ void __launch_bounds__(96) overloaded(int *other_name);
+
 __global__ void overloaded(float *)
 {
 }
@@ -62,7 +64,7 @@ __global__ void overloaded(int *result)
     DONE();
 }
 
-template <class T, int N = 2> __global__ void generic(T *result)
+template <class T, int N = 2> __global__ void __launch_bounds__(N * 32) generic(T *result)
 {
     EXPECT(N == 7);
     DONE();
@@ -176,5 +178,80 @@ KERNEL(objects)
     EXPECT(many[*opaque(one)] == 7);
     delete one;
     free(many);
+    DONE();
+}
+
+struct alignas(64) line {
+    int first;
+};
+
+KERNEL(heap_forms)
+{
+    size_t size = opaque(40);
+    char *cleared = (char *)malloc(size);
+
+    if (cleared != nullptr)
+        memset(cleared, 0, size);
+    EXPECT(opaque(cleared)[39] == 0);
+    free(cleared);
+#ifdef WEIR_ON_HOST /* NVRTC has no aligned new */
+    line *lines = opaque(new line[3]);
+    EXPECT((size_t)lines % 64 == 0);
+    delete[] lines;
+#endif
+    DONE();
+}
+
+struct handle {
+    int *result;
+
+    __device__ handle(const handle &other) : result(other.result)
+    {
+        EXPECT(!"copied");
+    }
+    __device__ ~handle()
+    {
+        EXPECT(!"destroyed");
+    }
+};
+
+extern "C" __global__ void by_bytes(handle own)
+{
+    int *result = own.result++; /* each thread has its own */
+
+    __syncthreads();
+    EXPECT(own.result == result + 1);
+    DONE();
+}
+
+struct cell {
+    int value;
+
+    __device__ cell()
+    {
+    }
+    __device__ ~cell()
+    {
+    }
+};
+
+static __device__ __noinline__ int lacks_a_return(int *out, int count)
+{
+    for (int i = 0; i < count; i++)
+        out[i] = 7;
+}
+
+KERNEL(loose_ends)
+{
+    __shared__ cell cells[64];
+    extern __shared__ int twice[];
+    int me = thread_number();
+
+    lacks_a_return(&cells[me].value, opaque(1));
+    twice[me] = cells[me].value;
+    extern __shared__ int twice[];
+    EXPECT(twice[me] == 7);
+    static_assert(sizeof(pow(1.5f, 2)) == 4 && sizeof(pow(1.5, 2)) == 8, "");
+    EXPECT(pow(opaque(3), 20) == 3486784401.0 && pow(opaque(1.5f), 2) == 2.25f);
     DONE();
 }
