@@ -121,8 +121,9 @@ typedef struct error_row {
 static const error_row *describe(cudaError_t error)
 {
 #define ROW(name, number, text) {cuda##name, "cuda" #name, "hip" #name, text},
+#define OTHER_ROW(name, number) ROW(Error##name, number, #name)
 #define UNKNOWN "unrecognized error code"
-    static const error_row rows[] = {WEIR_RUNTIME_ERRORS(ROW)};
+    static const error_row rows[] = {WEIR_RUNTIME_ERRORS(ROW) WEIR_RUNTIME_OTHER_ERRORS(OTHER_ROW)};
     static const error_row unknown = {cudaErrorUnknown, UNKNOWN, UNKNOWN, UNKNOWN};
 
     for (size_t i = 0; i < sizeof(rows) / sizeof(rows[0]); i++)

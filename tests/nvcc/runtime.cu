@@ -37,6 +37,7 @@ static void devices()
     OK(cudaDeviceGetLimit(&limit, cudaLimitMallocHeapSize));
     EXPECT(limit == 16 << 20);
     EXPECT(std::strcmp(cudaGetErrorName(cudaErrorNotReady), "cudaErrorNotReady") == 0);
+    EXPECT(std::strcmp(cudaGetErrorName(cudaErrorInvalidPtx), "cudaErrorInvalidPtx") == 0);
     EXPECT(std::strcmp(cudaGetErrorString(cudaErrorMemoryAllocation), "out of memory") == 0);
     if (count < 2)
         return;

@@ -3,61 +3,12 @@
 #ifndef WEIR_RUNTIME_TYPES_H
 #define WEIR_RUNTIME_TYPES_H
 
+#include "errors.h"
+
 #include <stddef.h>
 #include <weir/types.h>
 
 #define WEIR_RUNTIME_VERSION 12080
-#define WEIR_BOTH(name, number) cuda##name = (number), hip##name = (number)
-
-#define WEIR_RUNTIME_ERRORS(X)                                                                     \
-    X(Success, 0, "no error")                                                                      \
-    X(ErrorInvalidValue, 1, "invalid argument")                                                    \
-    X(ErrorMemoryAllocation, 2, "out of memory")                                                   \
-    X(ErrorInitializationError, 3, "initialization error")                                         \
-    X(ErrorCudartUnloading, 4, "driver shutting down")                                             \
-    X(ErrorInvalidConfiguration, 9, "invalid configuration argument")                              \
-    X(ErrorInvalidPitchValue, 12, "invalid pitch argument")                                        \
-    X(ErrorInvalidSymbol, 13, "invalid device symbol")                                             \
-    X(ErrorInvalidDevicePointer, 17, "invalid device pointer")                                     \
-    X(ErrorInvalidMemcpyDirection, 21, "invalid copy direction for memcpy")                        \
-    X(ErrorInsufficientDriver, 35, "the driver is too old")                                        \
-    X(ErrorDevicesUnavailable, 46, "the devices are busy or unavailable")                          \
-    X(ErrorMissingConfiguration, 52, "a kernel was called without <<<>>>")                         \
-    X(ErrorInvalidDeviceFunction, 98, "invalid device function")                                   \
-    X(ErrorNoDevice, 100, "no device is detected")                                                 \
-    X(ErrorInvalidDevice, 101, "invalid device ordinal")                                           \
-    X(ErrorInvalidKernelImage, 200, "device kernel image is invalid")                              \
-    X(ErrorNoKernelImageForDevice, 209, "no kernel image for the device")                          \
-    X(ErrorUnsupportedLimit, 215, "the limit is not supported")                                    \
-    X(ErrorPeerAccessUnsupported, 217, "peer access is not supported")                             \
-    X(ErrorInvalidResourceHandle, 400, "invalid resource handle")                                  \
-    X(ErrorIllegalState, 401, "the operation does not suit the present state")                     \
-    X(ErrorNotReady, 600, "device not ready")                                                      \
-    X(ErrorIllegalAddress, 700, "an illegal memory access was encountered")                        \
-    X(ErrorLaunchOutOfResources, 701, "too many resources requested for launch")                   \
-    X(ErrorLaunchTimeout, 702, "the launch timed out")                                             \
-    X(ErrorPeerAccessAlreadyEnabled, 704, "peer access is already enabled")                        \
-    X(ErrorPeerAccessNotEnabled, 705, "peer access has not been enabled")                          \
-    X(ErrorSetOnActiveProcess, 708, "the device is already in use")                                \
-    X(ErrorAssert, 710, "device-side assert triggered")                                            \
-    X(ErrorHostMemoryAlreadyRegistered, 712, "the host memory is already registered")              \
-    X(ErrorHostMemoryNotRegistered, 713, "the host memory is not registered")                      \
-    X(ErrorLaunchFailure, 719, "unspecified launch failure")                                       \
-    X(ErrorCooperativeLaunchTooLarge, 720, "too many blocks in cooperative launch")                \
-    X(ErrorNotPermitted, 800, "operation not permitted")                                           \
-    X(ErrorNotSupported, 801, "operation not supported")                                           \
-    X(ErrorStreamCaptureUnsupported, 900, "operation not permitted when stream is capturing")      \
-    X(ErrorStreamCaptureInvalidated, 901, "the capture failed earlier")                            \
-    X(ErrorStreamCaptureUnjoined, 904, "the capturing stream has unjoined work")                   \
-    X(ErrorGraphExecUpdateFailure, 910, "the graph was not updated")                               \
-    X(ErrorUnknown, 999, "unknown error")
-
-#define WEIR_ERROR_ROW(name, number, text) WEIR_BOTH(name, number),
-typedef enum cudaError {
-    WEIR_RUNTIME_ERRORS(WEIR_ERROR_ROW) hipErrorOutOfMemory = cudaErrorMemoryAllocation,
-    hipErrorNotInitialized = cudaErrorInitializationError,
-    hipErrorInvalidHandle = cudaErrorInvalidResourceHandle
-} cudaError_t;
 
 struct cudaDeviceProp {
     char name[256], gcnArchName[256];
@@ -77,6 +28,12 @@ struct cudaDeviceProp {
     int canUseHostPointerForRegisteredMem, memoryPoolsSupported, streamPrioritiesSupported;
     int cooperativeLaunch, computePreemptionSupported, ECCEnabled, tccDriver, isMultiGpuBoard;
     int pciDomainID, pciBusID, pciDeviceID;
+    /* All 0, for programs that print them. */
+    size_t texturePitchAlignment, surfaceAlignment;
+    int maxTexture1D, maxTexture1DLinear, maxTexture2D[2], maxTexture3D[3];
+    int globalL1CacheSupported, localL1CacheSupported, cooperativeMultiDeviceLaunch;
+    int directManagedMemAccessFromHost, pageableMemoryAccessUsesHostPageTables;
+    int multiGpuBoardGroupID;
 };
 
 /* CUDA's name, HIP's name, CUDA's number, and the property. */
