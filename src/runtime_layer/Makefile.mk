@@ -9,12 +9,14 @@ libweir_runtime_la_SOURCES = \
 	src/runtime_layer/call.c \
 	src/runtime_layer/copy.c \
 	src/runtime_layer/device.c \
+	src/runtime_layer/exports.c \
 	src/runtime_layer/launch.c \
 	src/runtime_layer/layer.h \
 	src/runtime_layer/memory.c \
 	src/runtime_layer/program.c \
 	src/runtime_layer/registry.c \
 	src/runtime_layer/registry.h \
+	src/runtime_layer/reset.c \
 	src/runtime_layer/stream.c
 # Without the vendors' folders, whose headers have the same names.
 libweir_runtime_la_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include/toolkit $(weir_includes)

@@ -1,4 +1,4 @@
-/* The exported functions, and each thread's last error. */
+/* The call in progress on each thread, its last error, and the names of errors. */
 #include "runtime_layer/layer.h"
 
 #include <cuda_runtime.h>
@@ -97,21 +97,6 @@ cudaError_t layer_error(weir_status status)
         return cudaErrorAssert;
     return (size_t)status < sizeof(errors) / sizeof(errors[0]) ? errors[status] : cudaErrorUnknown;
 }
-
-#define EXPORT __attribute__((visibility("default")))
-#define DEFINE(symbol, name, per_thread, parameters, work)                                         \
-    EXPORT cudaError_t symbol parameters;                                                          \
-    cudaError_t symbol parameters                                                                  \
-    {                                                                                              \
-        layer_enter(name, __builtin_return_address(0), per_thread);                                \
-        return layer_leave(work);                                                                  \
-    }
-#define WEIR_CUDA(name, implementation, parameters, arguments)                                     \
-    DEFINE(name, #name, false, parameters, layer_##implementation arguments)                       \
-    DEFINE(name##_per_thread, #name, true, parameters, layer_##implementation arguments)
-#define WEIR_HIP WEIR_CUDA
-#define WEIR_OR(value)
-#include <weir_runtime/calls.h>
 
 typedef struct error_row {
     cudaError_t error;

@@ -1,5 +1,5 @@
 /* Devices, their properties, limits and peers. */
-#include "runtime_layer/registry.h"
+#include "runtime_layer/layer.h"
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -130,26 +130,10 @@ cudaError_t layer_DeviceSynchronize(void)
     return layer_error(weir_device_sync(device));
 }
 
-cudaError_t layer_DeviceReset(void)
+void layer_reset_settings(int device)
 {
-    int device;
-
-    TRY(layer_GetDevice(&device));
-    TRY(layer_DeviceSynchronize());
-    for (layer_kind kind = LAYER_MEMORY; kind <= LAYER_STREAM; kind++) {
-        for (layer_entry entry = {0}; layer_next(kind, &entry);) {
-            if (entry.device != device || !layer_forget(kind, entry.key, &entry))
-                continue;
-            /* The program may have released it through weir. */
-            (void)(kind == LAYER_MEMORY  ? weir_free(entry.value)
-                   : kind == LAYER_EVENT ? weir_event_destroy(entry.value)
-                                         : weir_stream_destroy(entry.value));
-        }
-    }
-    layer_unload_device(device);
     devices[device].flags = 0;
     devices[device].peers = 0;
-    return cudaSuccess;
 }
 
 cudaError_t layer_SetDeviceFlags(unsigned flags)

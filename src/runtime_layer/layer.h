@@ -1,5 +1,5 @@
 /* The CUDA and HIP runtimes, on weir's public interface. Each row of weir_runtime/calls.h names a
- * function layer_NAME here, and call.c makes the exported functions from them. */
+ * function layer_NAME here, and exports.c makes the exported functions from them. */
 #ifndef WR_RUNTIME_LAYER_H
 #define WR_RUNTIME_LAYER_H
 
@@ -36,6 +36,9 @@ bool layer_zero_is_per_thread(void);
 /* `cause` is static, or weir's latest message. */
 cudaError_t layer_fail(cudaError_t error, const char *cause);
 cudaError_t layer_error(weir_status status);
+
+/* device.c */
+void layer_reset_settings(int device);
 
 /* stream.c */
 cudaError_t layer_stream(cudaStream_t native, weir_stream *stream);
