@@ -12,18 +12,6 @@ weir_status nv_source_open(const wr_tokens *tokens, nv_source *source)
     *source = (nv_source){tokens, calloc(tokens->count + 1, sizeof(nv_edit)), false};
     if (source->edits == NULL)
         return wr_fail_memory("the rewritten source");
-    for (size_t at = 0; at <= tokens->count; at++) {
-        source->edits[at].partner = at;
-        if (!nv_is(source, at, ") ] }"))
-            continue;
-        size_t open = at - 1;
-        while (open < at && !(nv_is(source, open, "( [ {") && nv_partner(source, open) == open))
-            open = wr_min(nv_partner(source, open), open) - 1;
-        if (open < at) {
-            source->edits[at].partner = open;
-            source->edits[open].partner = at;
-        }
-    }
     return WEIR_OK;
 }
 
@@ -98,11 +86,6 @@ bool nv_is(const nv_source *source, size_t at, const char *spellings)
     return false;
 }
 
-bool nv_is_word(const nv_source *source, size_t at)
-{
-    return at < source->tokens->count && source->tokens->items[at].kind == WR_TOKEN_WORD;
-}
-
 bool nv_is_scope(const nv_source *source, size_t at)
 {
     return nv_is(source, at, ":") && nv_is(source, at + 1, ":") &&
@@ -111,22 +94,17 @@ bool nv_is_scope(const nv_source *source, size_t at)
 
 size_t nv_partner(const nv_source *source, size_t at)
 {
-    return at < source->tokens->count ? source->edits[at].partner : at;
+    return at < source->tokens->count ? source->tokens->items[at].partner : at;
 }
 
-size_t nv_step(const nv_source *source, size_t at)
-{
-    return wr_max(nv_partner(source, at), at) + 1;
-}
-
-size_t nv_find(const nv_source *source, nv_span within, const char *spellings)
+size_t nv_find(const nv_source *source, wr_token_span within, const char *spellings)
 {
     size_t end = wr_min(within.end, source->tokens->count);
 
-    for (size_t at = within.first; at < end; at = nv_step(source, at))
+    for (size_t at = within.first; at < end; at = wr_token_step(source->tokens, at))
         if (nv_is(source, at, spellings))
             return at;
-    return NV_NONE;
+    return WR_NO_TOKEN;
 }
 
 void nv_print(nv_source *source, char **text, const char *format, ...)
@@ -148,7 +126,7 @@ void nv_print(nv_source *source, char **text, const char *format, ...)
     }
 }
 
-void nv_quote(nv_source *source, char **text, nv_span tokens)
+void nv_quote(nv_source *source, char **text, wr_token_span tokens)
 {
     for (size_t at = tokens.first; at < wr_min(tokens.end, source->tokens->count); at++) {
         const wr_token *token = &source->tokens->items[at];
@@ -159,7 +137,7 @@ void nv_quote(nv_source *source, char **text, nv_span tokens)
     }
 }
 
-void nv_erase(nv_source *source, nv_span tokens)
+void nv_erase(nv_source *source, wr_token_span tokens)
 {
     for (size_t at = tokens.first; at < wr_min(tokens.end, source->tokens->count); at++)
         source->edits[at].erased = true;

@@ -4,19 +4,10 @@
 #define WEIR_NVCC_SOURCE_H
 
 #include "common/base/bytes.h"
-#include "toolchain/host/tokens.h"
-
-/* Not a token, and safe to pass to nv_is. */
-#define NV_NONE (SIZE_MAX / 2)
-
-/* Tokens from `first` up to, but without, `end`. */
-typedef struct nv_span {
-    size_t first, end;
-} nv_span;
+#include "toolchain/host/statement.h"
 
 typedef struct nv_edit {
     char *before, *after;
-    size_t partner; /* for a bracket, the index of the other; else the token's own */
     bool erased;
 } nv_edit;
 
@@ -32,19 +23,16 @@ weir_status nv_source_finish(nv_source *source, wr_bytes *output);
 
 /* Whether the token is one of `spellings`, which are parted by spaces. */
 bool nv_is(const nv_source *source, size_t at, const char *spellings);
-bool nv_is_word(const nv_source *source, size_t at);
 /* Whether a :: starts at the token. */
 bool nv_is_scope(const nv_source *source, size_t at);
 size_t nv_partner(const nv_source *source, size_t at);
-/* The next token that is not within brackets which open at `at`. */
-size_t nv_step(const nv_source *source, size_t at);
-/* The first of `spellings` outside brackets, or NV_NONE. */
-size_t nv_find(const nv_source *source, nv_span within, const char *spellings);
+/* The first of `spellings` outside brackets, or WR_NO_TOKEN. */
+size_t nv_find(const nv_source *source, wr_token_span within, const char *spellings);
 
 /* `text` is an edit's `before` or `after`. Both add to its end. */
 void nv_print(nv_source *source, char **text, const char *format, ...) WR_PRINTF(3, 4);
-void nv_quote(nv_source *source, char **text, nv_span tokens);
-void nv_erase(nv_source *source, nv_span tokens);
+void nv_quote(nv_source *source, char **text, wr_token_span tokens);
+void nv_erase(nv_source *source, wr_token_span tokens);
 void nv_replace(nv_source *source, size_t at, const char *text);
 
 #endif

@@ -19,7 +19,7 @@ static bool is_hidden_by_parameter(const nv_source *source, const nv_function *k
 /* Adds the kernel's type and the kernel, as its own body must spell them. */
 static void name_kernel(nv_splitter *s, const nv_function *kernel, char **text)
 {
-    nv_span head = nv_template_parameters(s, kernel->name.first);
+    wr_token_span head = nv_template_parameters(s, kernel->name.first);
     nv_source *source = &s->source;
 
     nv_print(source, text, "void(");
@@ -39,7 +39,7 @@ static void name_kernel(nv_splitter *s, const nv_function *kernel, char **text)
 
 static void drop_body(nv_splitter *s, size_t body)
 {
-    nv_erase(&s->source, (nv_span){body + 1, nv_partner(&s->source, body)});
+    nv_erase(&s->source, (wr_token_span){body + 1, nv_partner(&s->source, body)});
 }
 
 static weir_status kernel(nv_splitter *s, size_t marker)
@@ -47,7 +47,7 @@ static weir_status kernel(nv_splitter *s, size_t marker)
     nv_source *source = &s->source;
     nv_function found;
 
-    if (!nv_parse_function(source, marker, &found) || found.name.first == NV_NONE)
+    if (!nv_parse_function(source, marker, &found) || found.name.first == WR_NO_TOKEN)
         return wr_refuse_token(source->tokens, marker,
                                "__global__ must start a function's declaration");
     s->declared = found.parameters.end;
@@ -56,11 +56,11 @@ static weir_status kernel(nv_splitter *s, size_t marker)
                  s->split->unit);
     if (!s->split->for_device)
         nv_replace(source, marker, "__attribute__((noinline, unused))");
-    if (found.body == NV_NONE)
+    if (found.body == WR_NO_TOKEN)
         return WEIR_OK;
 
     char **text = &source->edits[found.body].after;
-    nv_span head = nv_template_parameters(s, found.name.first);
+    wr_token_span head = nv_template_parameters(s, found.name.first);
     s->split->has_device_code = true;
     s->device_end = s->device_only_end = nv_partner(source, found.body);
     if (!s->split->for_device) {
@@ -73,10 +73,11 @@ static weir_status kernel(nv_splitter *s, size_t marker)
     } else if (head.first < head.end) {
         nv_print(source, text, "(void)&::__weir::listed<");
         name_kernel(s, &found, text);
-        size_t bounds = nv_find(source, (nv_span){s->statement, found.body}, "__weir_bounds");
-        if (bounds != NV_NONE) {
+        size_t bounds = nv_find(source, (wr_token_span){s->statement, found.body}, "__weir_bounds");
+        if (bounds != WR_NO_TOKEN) {
             nv_print(source, text, ", ::__weir::first");
-            nv_quote(source, text, (nv_span){bounds + 1, nv_step(source, bounds + 1)});
+            nv_quote(source, text,
+                     (wr_token_span){bounds + 1, wr_token_step(source->tokens, bounds + 1)});
         }
         nv_print(source, text, ">::entry;");
     }
@@ -91,7 +92,7 @@ static void device_function(nv_splitter *s, size_t marker, const nv_function *fu
     bool for_host_too = nv_statement_has(s, open, "__weir_host"), is_needed = false;
 
     s->declared = open;
-    if (body == NV_NONE)
+    if (body == WR_NO_TOKEN)
         return;
     s->split->has_device_code |= s->split->unit != NULL && s->past_library;
     s->device_end = wr_max(s->device_end, nv_partner(source, body));
@@ -118,9 +119,10 @@ static void device_function(nv_splitter *s, size_t marker, const nv_function *fu
 static void device_lambda(nv_splitter *s, size_t start, size_t marker)
 {
     nv_source *source = &s->source;
-    size_t body = nv_find(source, (nv_span){marker, NV_NONE}, "{"), end = nv_partner(source, body);
+    size_t body = nv_find(source, (wr_token_span){marker, WR_NO_TOKEN}, "{"),
+           end = nv_partner(source, body);
 
-    if (body == NV_NONE)
+    if (body == WR_NO_TOKEN)
         return;
     s->declared = body;
     if (marker >= s->device_end && marker < s->code_end) {
@@ -138,7 +140,7 @@ static void device_marker(nv_splitter *s, size_t marker)
     size_t lambda = nv_lambda_start(&s->source, marker);
     nv_function function;
 
-    if (lambda != NV_NONE)
+    if (lambda != WR_NO_TOKEN)
         device_lambda(s, lambda, marker);
     else if (nv_parse_function(&s->source, marker, &function))
         device_function(s, marker, &function);
@@ -154,20 +156,20 @@ static bool is_thrice(const nv_source *source, size_t at, const char *mark)
 static weir_status launch(nv_splitter *s, size_t open)
 {
     nv_source *source = &s->source;
-    nv_span callee = {nv_callee_start(source, open - 1), open};
+    wr_token_span callee = {nv_callee_start(source, open - 1), open};
     size_t close = open + 3;
 
     while (close < source->tokens->count && !nv_is(source, close, "; ) ] }") &&
            !(is_thrice(source, close, ">") && nv_is(source, close + 3, "(")))
-        close = nv_step(source, close);
-    if (callee.first == NV_NONE || !nv_is(source, close, ">"))
+        close = wr_token_step(source->tokens, close);
+    if (callee.first == WR_NO_TOKEN || !nv_is(source, close, ">"))
         return wr_refuse_token(source->tokens, open,
                                "a launch is written kernel<<<grid, block>>>(arguments)");
     if (open < s->device_only_end)
         return wr_refuse_token(source->tokens, open, "weir-nvcc cannot launch from device code");
-    nv_erase(source, (nv_span){callee.first, open + 3});
+    nv_erase(source, (wr_token_span){callee.first, open + 3});
     nv_replace(source, open, "(::__weir::launch_shape(");
-    nv_erase(source, (nv_span){close, close + 3});
+    nv_erase(source, (wr_token_span){close, close + 3});
     nv_replace(source, close, "), ");
     nv_quote(source, &source->edits[close].before, callee);
     nv_print(source, &source->edits[nv_partner(source, close + 3)].after, ")");
@@ -182,14 +184,14 @@ static void disarm_host_code(nv_splitter *s, size_t at)
     nv_function function;
 
     if (at >= s->code_end && nv_is(source, at, "main") && nv_is(source, at + 1, "(") &&
-        nv_parse_function(source, at, &function) && function.body != NV_NONE)
+        nv_parse_function(source, at, &function) && function.body != WR_NO_TOKEN)
         nv_print(source, &source->edits[function.body].after, "__builtin_unreachable();");
     if (at >= s->code_end || at < s->device_end || !nv_is(source, at, "asm __asm __asm__") ||
         source->tokens->items[at].in_system_header)
         return;
-    size_t open = nv_find(source, (nv_span){at, s->code_end}, "(");
-    if (open != NV_NONE && !nv_is_word(source, at - 1))
-        nv_erase(source, (nv_span){at, nv_step(source, open)});
+    size_t open = nv_find(source, (wr_token_span){at, s->code_end}, "(");
+    if (open != WR_NO_TOKEN && !wr_token_is_word(source->tokens, at - 1))
+        nv_erase(source, (wr_token_span){at, wr_token_step(source->tokens, open)});
 }
 
 static void erase_marker(nv_splitter *s, size_t at)
@@ -201,16 +203,17 @@ static void erase_marker(nv_splitter *s, size_t at)
     if (s->split->for_device)
         return;
     if (nv_is(source, at, "__weir_bounds"))
-        nv_erase(source, (nv_span){at, nv_step(source, at + 1)});
+        nv_erase(source, (wr_token_span){at, wr_token_step(source->tokens, at + 1)});
     if (at >= s->code_end && nv_is(source, at, "__weir_shared") &&
-        !nv_statement_has(s, nv_find(source, (nv_span){at, NV_NONE}, ";"), "static extern"))
+        !nv_statement_has(s, nv_find(source, (wr_token_span){at, WR_NO_TOKEN}, ";"),
+                          "static extern"))
         nv_replace(source, at, "__attribute__((unused)) static");
 }
 
 static void end_statement(nv_splitter *s, size_t at)
 {
     const nv_source *source = &s->source;
-    bool is_linkage = nv_is(source, at - 2, "extern") && !nv_is_word(source, at - 1);
+    bool is_linkage = nv_is(source, at - 2, "extern") && !wr_token_is_word(source->tokens, at - 1);
 
     if (nv_is(source, at, "{") && at >= s->code_end && !is_linkage &&
         !nv_statement_has(s, at, "namespace"))
@@ -227,7 +230,7 @@ static weir_status visit(nv_splitter *s, size_t at)
         return launch(s, at);
     if (nv_is(source, at, "{ } ;"))
         end_statement(s, at);
-    if (is_dropped || !nv_is_word(source, at))
+    if (is_dropped || !wr_token_is_word(source->tokens, at))
         return WEIR_OK;
     s->past_library |= nv_is(source, at, "__weir_unit");
     erase_marker(s, at);

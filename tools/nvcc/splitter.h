@@ -22,10 +22,10 @@ bool nv_statement_has(const nv_splitter *s, size_t end, const char *words);
 /* Whether what the statement declares is the file's own. */
 bool nv_is_private(nv_splitter *s, size_t name);
 /* Empty if the statement has none before `end`. */
-nv_span nv_template_parameters(const nv_splitter *s, size_t end);
+wr_token_span nv_template_parameters(const nv_splitter *s, size_t end);
 /* Adds the name of each parameter, between `open` and `close`, with commas between them. One that
  * has no name is given one. */
-void nv_list_parameters(nv_source *source, nv_span list, const char *open, const char *close,
+void nv_list_parameters(nv_source *source, wr_token_span list, const char *open, const char *close,
                         char **text);
 
 #endif

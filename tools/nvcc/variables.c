@@ -8,7 +8,7 @@ static void name_variable(nv_splitter *s, nv_declarator found, bool relabelled, 
     nv_print(&s->source, text, "\"");
     if (!relabelled)
         nv_qualify(&s->source, s->statement, text);
-    nv_quote(&s->source, text, (nv_span){found.name, found.name + 1});
+    nv_quote(&s->source, text, (wr_token_span){found.name, found.name + 1});
     nv_print(&s->source, text, "%s\"", relabelled ? s->split->unit : "");
 }
 
@@ -47,7 +47,7 @@ static void plain_variable(nv_splitter *s, nv_declarator found, char **text)
                  "__attribute__((init_priority(101))) (__builtin_addressof(",
                  found.name);
     }
-    nv_quote(source, text, (nv_span){found.name, found.name + 1});
+    nv_quote(source, text, (wr_token_span){found.name, found.name + 1});
     nv_print(source, text, ")");
     if (!s->split->for_device) {
         nv_print(source, text, ", ");
@@ -60,7 +60,7 @@ static void plain_variable(nv_splitter *s, nv_declarator found, char **text)
 static void managed_variable(nv_splitter *s, nv_declarator found, bool is_static, char **text)
 {
     nv_source *source = &s->source;
-    nv_span name = {found.name, found.name + 1};
+    wr_token_span name = {found.name, found.name + 1};
     char *initial = NULL;
 
     nv_print(source, &initial, "__weir_initial_");
@@ -77,15 +77,15 @@ static void managed_variable(nv_splitter *s, nv_declarator found, bool is_static
 }
 
 /* Adds `template <...>` again, without the default arguments. */
-static void repeat_head(nv_source *source, nv_span head, char **text)
+static void repeat_head(nv_source *source, wr_token_span head, char **text)
 {
     nv_print(source, text, "template <");
-    for (nv_span item = {head.first, 0}; item.first < head.end; item.first = item.end + 1) {
-        item.end = nv_item_end(source, (nv_span){item.first, head.end});
+    for (wr_token_span item = {head.first, 0}; item.first < head.end; item.first = item.end + 1) {
+        item.end = nv_item_end(source, (wr_token_span){item.first, head.end});
         nv_declarator found = nv_parse_declarator(source, item, true);
 
         nv_print(source, text, "%s", item.first == head.first ? "" : ", ");
-        nv_quote(source, text, (nv_span){item.first, found.end});
+        nv_quote(source, text, (wr_token_span){item.first, found.end});
         if (!found.is_named)
             nv_print(source, text, " __weir_parameter_%zu", item.first - head.first);
     }
@@ -97,14 +97,14 @@ static void repeat_head(nv_source *source, nv_span head, char **text)
 static void variable_template(nv_splitter *s, size_t end)
 {
     nv_source *source = &s->source;
-    nv_span head = nv_template_parameters(s, end);
-    nv_declarator found = nv_parse_declarator(source, (nv_span){head.end + 1, end}, true);
+    wr_token_span head = nv_template_parameters(s, end);
+    nv_declarator found = nv_parse_declarator(source, (wr_token_span){head.end + 1, end}, true);
     char *name = NULL, *arguments = NULL, **before = &source->edits[s->statement].before;
 
     if (head.first >= head.end || !found.is_named || nv_is(source, found.name + 1, "<") ||
         nv_statement_has(s, end, "extern constexpr __weir_managed"))
         return;
-    nv_quote(source, &name, (nv_span){found.name, found.name + 1});
+    nv_quote(source, &name, (wr_token_span){found.name, found.name + 1});
     nv_list_parameters(source, head, "", "", &arguments);
     if (name != NULL && arguments != NULL) {
         bool is_static = nv_statement_has(s, end, "static");
@@ -130,9 +130,9 @@ static void variable_template(nv_splitter *s, size_t end)
 void nv_split_variables(nv_splitter *s, size_t marker)
 {
     nv_source *source = &s->source;
-    size_t end = nv_find(source, (nv_span){marker, NV_NONE}, ";");
+    size_t end = nv_find(source, (wr_token_span){marker, WR_NO_TOKEN}, ";");
 
-    if (end == NV_NONE || marker < s->code_end || !s->past_library ||
+    if (end == WR_NO_TOKEN || marker < s->code_end || !s->past_library ||
         nv_statement_has(s, end, "__weir_shared"))
         return;
     s->declared = end;
@@ -151,8 +151,8 @@ void nv_split_variables(nv_splitter *s, size_t marker)
         nv_print(source, &source->edits[marker].after, "static");
         is_static = true;
     }
-    for (nv_span item = {s->statement, 0}; item.first < end; item.first = item.end + 1) {
-        item.end = nv_item_end(source, (nv_span){item.first, end});
+    for (wr_token_span item = {s->statement, 0}; item.first < end; item.first = item.end + 1) {
+        item.end = nv_item_end(source, (wr_token_span){item.first, end});
         nv_declarator found = nv_parse_declarator(source, item, item.first == s->statement);
 
         if (found.is_named && defines && is_managed) {
