@@ -23,8 +23,8 @@
 static const char script[] =
     "VERSION { { global: __weir_module; local: *; }; }\n"
     "SECTIONS {\n"
-    "  weir_kernels : { KEEP(*(weir_kernels)) KEEP(*(.data*._ZN6__weir*listed*)) }\n"
-    "  weir_variables : { KEEP(*(weir_variables)) }\n"
+    "  weir_kernels : { KEEP(*(weir_kernels)) KEEP(*(.data*._ZN6__weir6listed*)) }\n"
+    "  weir_variables : { KEEP(*(weir_variables .data*._ZN6__weir15listed_instance*)) }\n"
     "} INSERT AFTER .data;\n";
 
 /* One of the two copies, which are made side by side. */
