@@ -95,7 +95,7 @@ static struct {
     pthread_mutex_t lock;
     pthread_cond_t ended;
     unsigned running;
-    bool has_last;
+    bool has_last, detaching;
     pthread_t last;
 } threads = {.lock = PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER};
 
@@ -112,7 +112,7 @@ static void *run_thread(void *body)
     pthread_mutex_lock(&threads.lock);
     join_last();
     threads.last = pthread_self();
-    threads.has_last = true;
+    threads.has_last = !threads.detaching || pthread_detach(threads.last) != 0;
     threads.running--;
     pthread_cond_broadcast(&threads.ended);
     pthread_mutex_unlock(&threads.lock);
@@ -136,6 +136,14 @@ void wr_threads_join(void)
     while (threads.running > 0)
         pthread_cond_wait(&threads.ended, &threads.lock);
     join_last();
+    pthread_mutex_unlock(&threads.lock);
+}
+
+void wr_threads_detach(void)
+{
+    pthread_mutex_lock(&threads.lock);
+    join_last();
+    threads.detaching = true;
     pthread_mutex_unlock(&threads.lock);
 }
 

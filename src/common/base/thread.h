@@ -22,6 +22,8 @@ weir_status wr_thread_spawn(const char *name, void (*body)(void));
 bool wr_thread_idle(pthread_cond_t *wake, pthread_mutex_t *lock);
 /* Waits until every thread that weir started has ended. */
 void wr_threads_join(void);
+/* At exit: leaves no thread that has ended or will end unjoined, which ThreadSanitizer reports. */
+void wr_threads_detach(void);
 
 /* A status-valued expression in which the thread is not cancelled, since it would leave locks held
  * and work half done. */

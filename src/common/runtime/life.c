@@ -63,6 +63,7 @@ static void at_exit(void)
 
     if (phase == WR_PHASE_FORKED)
         return;
+    wr_threads_detach();
     if (phase == WR_PHASE_RUNNING && wr_active != NULL) {
         atomic_store(&exit_work_pending, !wr_self.in_callback);
         if (!wr_self.in_callback && wr_thread_spawn("weir-exit", finish_exit_work) != WEIR_OK)
