@@ -88,7 +88,7 @@ typedef struct wr_abi_services {
                   const void *site);
     __PTRDIFF_TYPE__ zero;
 
-    unsigned (*barrier_at)(int vote, unsigned line, const void *site);
+    unsigned long long (*barrier_at)(int vote, unsigned line, const void *site);
     void (*grid_barrier)(unsigned line, const void *site);
     unsigned long long (*wide_warp)(unsigned operation, unsigned long long mask,
                                     unsigned long long value, unsigned source_lane);

@@ -32,16 +32,12 @@ enum { __weir_gcc = __GNUC__ };
 #define __restrict
 
 #define __WEIR_HIDDEN __attribute__((visibility("hidden")))
-#ifdef __clang__
-#define __WEIR_UNOBSERVED __attribute__((no_sanitize("thread")))
-#else
-#define __WEIR_UNOBSERVED __attribute__((no_sanitize_thread))
-#endif
+#define __WEIR_UNOBSERVED __attribute__((no_sanitize("thread", "alignment")))
 
 typedef long clock_t;
 
 extern "C" {
-__WEIR_HIDDEN unsigned __weir_barrier_at(int vote, unsigned line) noexcept;
+__WEIR_HIDDEN unsigned long long __weir_barrier_at(int vote, unsigned line) noexcept;
 __WEIR_HIDDEN void __weir_grid_barrier(unsigned line) noexcept;
 __WEIR_HIDDEN unsigned long long __weir_wide_warp(unsigned operation, unsigned long long mask,
                                                   unsigned long long value, unsigned lane) noexcept;

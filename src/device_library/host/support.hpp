@@ -44,7 +44,7 @@ extern const wr_abi_kernel *const __start_weir_kernels[], *const __stop_weir_ker
 extern __attribute__((visibility("default"))) const wr_abi_module __weir_module = {
     __start_weir_kernels, __stop_weir_kernels, &services, locate, sizeof(services)};
 
-unsigned __weir_barrier_at(int vote, unsigned line)
+unsigned long long __weir_barrier_at(int vote, unsigned line)
 {
     return services.barrier_at(vote, line, __builtin_return_address(0));
 }

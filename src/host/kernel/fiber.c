@@ -74,8 +74,10 @@ __asm__(".pushsection .text\n.p2align 4\n"
         PUSH
         "mov %rsp, %rsi\n"
         "1: mov (%rdi), %rsp\n"
+        "mov %rdi, %rbx\n"
         "call *8(%rdi)\n"
         "mov %rax, %rsp\n"
+        "mov 32(%rbx), %rax\n"
         "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp\n"
         "ret\n"
         END(wr_fibers_switch)
@@ -110,8 +112,10 @@ __asm__(".pushsection .text\n.p2align 4\n"
         PUSH
         "1: ldp x2, x3, [x0]\n"
         "mov sp, x2\n"
+        "mov x19, x0\n"
         "blr x3\n"
         "mov sp, x0\n"
+        "ldr x0, [x19, #32]\n"
         MOVE_PAIRS("ldp")
         "add sp, sp, #160\n"
         "ret\n"
@@ -181,13 +185,14 @@ void wr_fibers_run(wr_fibers *fibers)
     fibers->side = NULL;
 }
 
-WR_UNSANITIZED __attribute__((noinline)) void wr_fibers_switch(wr_fibers *fibers)
+WR_UNSANITIZED __attribute__((noinline)) uint64_t wr_fibers_switch(wr_fibers *fibers)
 {
     side *own = fibers->side;
     ucontext_t context;
 
     own->stopped = (void *)((uintptr_t)&context - SLACK);
     (void)swapcontext(&context, &own->context);
+    return fibers->result;
 }
 
 #endif

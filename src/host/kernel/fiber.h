@@ -20,7 +20,7 @@
 #endif
 
 typedef struct wr_fibers {
-    /* Assembly code knows the places of these four. */
+    /* Assembly code knows the places of these five. */
     void *side;
     /* Runs off the fibers' stack at each switch. `frame` is that of the fiber that has stopped, or
      * NULL at the start. Returns wr_fiber_start(), wr_fiber_restore() or, to end the run, `home`.
@@ -29,6 +29,7 @@ typedef struct wr_fibers {
     void *home;
     /* Where a fiber starts. It ends with a switch, and never returns. */
     void (*body)(struct wr_fibers *self);
+    uint64_t result; /* `choose` sets it, for the switch that it ends */
 
     char *bottom, *top;
 } wr_fibers;
@@ -44,8 +45,9 @@ bool wr_fibers_open(wr_fibers *fibers);
 void wr_fibers_close(wr_fibers *fibers);
 
 void wr_fibers_run(wr_fibers *fibers);
-/* Called by a fiber. Returns if `choose` saves it and later restores it. */
-void wr_fibers_switch(wr_fibers *fibers);
+/* Called by a fiber. Returns if `choose` saves it and later restores it. As a function's last act, it
+ * keeps that function's frame out of what is saved. */
+uint64_t wr_fibers_switch(wr_fibers *fibers);
 
 bool wr_fiber_grow(wr_fiber *fiber, size_t size);
 
@@ -64,6 +66,33 @@ static inline bool wr_fiber_save(const wr_fibers *fibers, wr_fiber *fiber, const
 static inline void *wr_fiber_restore(wr_fibers *fibers, const wr_fiber *fiber)
 {
     return memcpy(fibers->top - fiber->size, fiber->bytes, fiber->size);
+}
+
+/* Both at once, for the usual case of two fibers that wait at one place. No address here depends on
+ * a load, so the processor can run ahead. It saves by words, as they were stored a moment ago: a
+ * wider load would wait for those to reach the cache. */
+static inline bool wr_fiber_try_swap(const wr_fibers *fibers, wr_fiber *stopped, const wr_fiber *next,
+                                     void *frame)
+{
+    enum { PAIR = 2 * sizeof(uintptr_t), MOST_BYTES = 512 };
+    size_t size = (size_t)(fibers->top - (const char *)frame);
+    volatile uintptr_t *saved = (void *)stopped->bytes;
+    const char *restored = next->bytes;
+    uintptr_t *stack = frame;
+
+    if (size != next->size || size > stopped->capacity || size > MOST_BYTES)
+        return false;
+    stopped->size = size;
+    for (; size >= PAIR; size -= PAIR, saved += 2, stack += 2, restored += PAIR) {
+        saved[0] = stack[0];
+        saved[1] = stack[1];
+        memcpy(stack, restored, PAIR);
+    }
+    if (size != 0) {
+        *saved = *stack;
+        memcpy(stack, restored, sizeof(*stack));
+    }
+    return true;
 }
 
 void *wr_fiber_start(wr_fibers *fibers);

@@ -107,14 +107,21 @@ WR_UNSANITIZED static void run_plain_block(wr_runner *runner)
     }
 }
 
+WR_UNSANITIZED WR_NOINLINE static void run_plain_blocks(wr_runner *runner)
+{
+    while (!runner->scheduled && take_block(runner))
+        run_plain_block(runner);
+}
+
+/* Its frame is copied at each switch, so it is kept small. */
 WR_UNSANITIZED static void body(wr_fibers *fibers)
 {
     wr_runner *runner = WR_CONTAINER(fibers, wr_runner, fibers);
 
     if (runner->scheduled)
         runner->grid->function->kernel.invoke(runner->grid->args);
-    while (!runner->scheduled && take_block(runner))
-        run_plain_block(runner);
+    else
+        run_plain_blocks(runner);
     runner->exited = true;
     wr_fibers_switch(fibers);
 }
@@ -268,9 +275,16 @@ static void start_thread(wr_runner *runner)
     *runner->place.scope = NULL;
 }
 
-static void *choose(wr_fibers *fibers, void *frame)
+static inline void resume(wr_runner *runner, const struct wr_waiter *waiter)
 {
-    wr_runner *runner = WR_CONTAINER(fibers, wr_runner, fibers);
+    memcpy(runner->place.thread, waiter->index, sizeof(waiter->index));
+    *runner->place.scope = waiter->scope;
+    runner->fibers.result = *waiter->result;
+}
+
+WR_NOINLINE static void *choose_any(wr_runner *runner, void *frame)
+{
+    wr_fibers *fibers = &runner->fibers;
 
     if (WR_UNLIKELY(frame == NULL))
         return wr_fiber_start(fibers);
@@ -290,10 +304,32 @@ static void *choose(wr_fibers *fibers, void *frame)
         start_thread(runner);
         return wr_fiber_start(fibers);
     }
-    const struct wr_waiter *waiter = &runner->waiters[next];
-    memcpy(runner->place.thread, waiter->index, sizeof(waiter->index));
-    *runner->place.scope = waiter->scope;
-    return wr_fiber_restore(fibers, &waiter->fiber);
+    resume(runner, &runner->waiters[next]);
+    return wr_fiber_restore(fibers, &runner->waiters[next].fiber);
+}
+
+WR_NOINLINE static void *enter_probe(wr_runner *runner, void *frame)
+{
+    wr_probe_enter(runner->probe, runner->thread);
+    return frame;
+}
+
+/* Nearly always, a thread waits where the next one does. */
+static void *choose(wr_fibers *fibers, void *frame)
+{
+    wr_runner *runner = WR_CONTAINER(fibers, wr_runner, fibers);
+    unsigned next = runner->thread + 1;
+    struct wr_waiter *waiter = &runner->waiters[runner->thread];
+
+    if (!runner->scheduled || runner->exited || next == runner->started ||
+        !wr_schedule_is_next(&runner->schedule, next) ||
+        !wr_fiber_try_swap(fibers, &waiter[0].fiber, &waiter[1].fiber, frame))
+        return choose_any(runner, frame);
+    wr_schedule_pass(&runner->schedule);
+    waiter->scope = *runner->place.scope;
+    runner->thread = next;
+    resume(runner, &waiter[1]);
+    return WR_UNLIKELY(runner->probe != NULL) ? enter_probe(runner, frame) : frame;
 }
 
 void wr_runner_schedule(wr_runner *runner)

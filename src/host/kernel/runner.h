@@ -29,6 +29,7 @@ typedef struct wr_runner {
     struct wr_waiter {
         wr_fiber fiber;
         const wr_abi_scope *scope;
+        const uint64_t *result; /* of what it waits for */
         unsigned index[3];
     } waiters[WR_HOST_MAX_BLOCK_THREADS];
 

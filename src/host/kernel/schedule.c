@@ -54,16 +54,10 @@ void wr_schedule_pause(wr_schedule *schedule, unsigned thread, const wr_abi_scop
     note_trail(&schedule->trails[thread], scope);
 }
 
-void wr_schedule_offer(wr_schedule *schedule, unsigned thread, const wr_abi_scope *scope)
+void wr_schedule_offer_unmasked(wr_schedule *schedule, unsigned thread, const wr_abi_scope *scope)
 {
-    /* AMD's GPUs, whose warps are the wider ones, run in lockstep and never wait for a mask. */
-    if (schedule->offers[thread].operation & WR_ABI_UNMASKED ||
-        1U << schedule->warp_shift == WR_HOST_MAX_WARP_SIZE) {
-        schedule->warp->unmasked |= wr_lane(thread - schedule->first);
-        note_trail(&schedule->trails[thread], scope);
-    } else {
-        schedule->warp->masked |= wr_lane(thread - schedule->first);
-    }
+    schedule->warp->unmasked |= wr_lane(thread - schedule->first);
+    note_trail(&schedule->trails[thread], scope);
 }
 
 static uint64_t combine(unsigned operation, uint64_t total, uint64_t value)

@@ -47,7 +47,7 @@ typedef struct wr_schedule {
 
     wr_warp *warp;              /* the one that runs */
     unsigned first, warp_count; /* its first thread */
-    unsigned votes, last_votes; /* at the coming barrier, and at the one before */
+    uint64_t votes, last_votes; /* at the coming barrier, and at the one before */
     uint64_t barriers;
     unsigned held_rounds; /* in a row, at whose end lanes waited for others that poll */
     bool for_grid;        /* the coming barrier is the grid's */
@@ -66,11 +66,34 @@ static inline void wr_schedule_exit(wr_schedule *schedule, unsigned thread)
 }
 
 void wr_schedule_pause(wr_schedule *schedule, unsigned thread, const wr_abi_scope *scope);
-/* The thread has filled in its offer, and finds the result there when it is resumed. */
-void wr_schedule_offer(wr_schedule *schedule, unsigned thread, const wr_abi_scope *scope);
+void wr_schedule_offer_unmasked(wr_schedule *schedule, unsigned thread, const wr_abi_scope *scope);
+
+/* The thread has filled in its offer, whose result is there when it is resumed. */
+static inline void wr_schedule_offer(wr_schedule *schedule, unsigned thread, const wr_abi_scope *scope)
+{
+    /* AMD's GPUs, whose warps are the wider ones, run in lockstep and never wait for a mask. */
+    if (schedule->offers[thread].operation & WR_ABI_UNMASKED ||
+        1U << schedule->warp_shift == WR_HOST_MAX_WARP_SIZE)
+        wr_schedule_offer_unmasked(schedule, thread, scope);
+    else
+        schedule->warp->masked |= wr_lane(thread - schedule->first);
+}
 
 /* 0 once the warp that runs has a lane ready, or else WR_SCHEDULE_DONE or its kin. */
 int wr_schedule_advance(wr_schedule *schedule);
+
+/* Whether wr_schedule_next would give `thread` from the warp that runs. wr_schedule_pass takes it. */
+static inline bool wr_schedule_is_next(const wr_schedule *schedule, unsigned thread)
+{
+    wr_lanes ready = schedule->warp->ready;
+
+    return ready != 0 && schedule->first + wr_lowest_lane(ready) == thread;
+}
+
+static inline void wr_schedule_pass(wr_schedule *schedule)
+{
+    schedule->warp->ready &= schedule->warp->ready - 1;
+}
 
 /* A thread, or WR_SCHEDULE_DONE or its kin. */
 static inline int wr_schedule_next(wr_schedule *schedule)
@@ -80,7 +103,7 @@ static inline int wr_schedule_next(wr_schedule *schedule)
     if (WR_UNLIKELY(outcome != 0))
         return outcome;
     wr_lanes ready = schedule->warp->ready;
-    schedule->warp->ready = ready & (ready - 1);
+    wr_schedule_pass(schedule);
     return (int)(schedule->first + wr_lowest_lane(ready));
 }
 

@@ -12,21 +12,27 @@ static wr_probe *current_probe(void)
     return wr_current_runner != NULL ? wr_current_runner->probe : NULL;
 }
 
-WR_UNSANITIZED static unsigned barrier_at(int vote, unsigned line, const void *code)
+WR_NOINLINE static void prepare_for_barrier(wr_runner *runner, unsigned line, const void *code)
+{
+    wr_runner_will_wait(runner);
+    if (runner->probe != NULL && code != NULL)
+        wr_probe_arrive(runner->probe, runner->schedule.barriers, line, code);
+}
+
+WR_UNSANITIZED static unsigned long long barrier_at(int vote, unsigned line, const void *code)
 {
     wr_runner *runner = wr_current_runner;
 
-    wr_runner_will_wait(runner);
-    if (WR_UNLIKELY(runner->probe != NULL) && code != NULL)
-        wr_probe_arrive(runner->probe, runner->schedule.barriers, line, code);
+    if (WR_UNLIKELY(!runner->scheduled || runner->probe != NULL))
+        prepare_for_barrier(runner, line, code);
     runner->schedule.votes += vote != 0;
-    wr_fibers_switch(&runner->fibers);
-    return runner->schedule.last_votes;
+    runner->waiters[runner->thread].result = &runner->schedule.last_votes;
+    return wr_fibers_switch(&runner->fibers);
 }
 
 WR_UNSANITIZED static unsigned barrier(int vote)
 {
-    return barrier_at(vote, 0, NULL);
+    return (unsigned)barrier_at(vote, 0, NULL);
 }
 
 WR_UNSANITIZED static void grid_barrier(unsigned line, const void *code)
@@ -54,8 +60,8 @@ WR_UNSANITIZED static unsigned long long wide_warp(unsigned operation, unsigned 
     offer->operation = operation;
     offer->source = source_lane & ((1U << runner->schedule.warp_shift) - 1);
     wr_schedule_offer(&runner->schedule, runner->thread, *runner->place.scope);
-    wr_fibers_switch(&runner->fibers);
-    return offer->result;
+    runner->waiters[runner->thread].result = &offer->result;
+    return wr_fibers_switch(&runner->fibers);
 }
 
 WR_UNSANITIZED static unsigned long long warp(unsigned operation, unsigned mask,
@@ -72,6 +78,7 @@ WR_UNSANITIZED static void pause_thread(void)
     wr_runner *runner = wr_current_runner;
 
     wr_runner_will_wait(runner);
+    runner->waiters[runner->thread].result = &runner->schedule.last_votes; /* any will do */
     wr_schedule_pause(&runner->schedule, runner->thread, *runner->place.scope);
     wr_fibers_switch(&runner->fibers);
 }

@@ -183,6 +183,12 @@ static weir_status compile(const wr_compile_job *job, const wr_scratch *scratch,
         WR_WORDS_ADD(&command, "-fsanitize=unreachable", "-fno-gnu-unique");
     if (!compiler.clang || compiler.version >= 11)
         WR_WORDS_ADD(&command, "-fno-semantic-interposition");
+#ifdef __x86_64__
+    /* Otherwise each use of threadIdx or shared memory in a loop is a call. Other processors have
+     * this by default. */
+    if (!compiler.clang || compiler.version >= 19)
+        WR_WORDS_ADD(&command, "-mtls-dialect=gnu2");
+#endif
     if (job->observed)
         add_observing_options(&command, scratch, compiler);
     wr_words_add(&command, (const char *const *)job->options.items);
