@@ -27,7 +27,7 @@ sites='s/ at [^0A].*/ at SITE/'
 [[ $output != *race.c:* ]] || sites=
 first_report() {
     sed -n '/^weir: race: /,/weir_stream_wait_stream)/ { p; /weir_stream_wait_stream)/ q; }' |
-        grep -Ev '^ +called from |^ +in .*block ' | steady -e "$sites"
+        grep -Ev '^ +called from |^ +in .*block ' | steady -e 's/launched at/at/' -e "$sites"
 }
 diff <(first_report <"$WEIR_SRCDIR/docs/debugging.md") <(first_report <<<"$output") ||
     fail "docs/debugging.md shows another report"

@@ -64,6 +64,10 @@ WEIR_API weir_status weir_check_host_end(const void *ptr);
  * or registered, and also reports a touch of device memory. Reports show the call stack from
  * `return_address`, or from this call if that is NULL.
  *
+ * A read of an address that a stream's callback has written orders the host after the work before
+ * that callback. A `size` of 0 does only that, and stands for an atomic operation. In a callback, a
+ * write to NULL orders the host at once.
+ *
  * @see weir_check_host_access
  */
 WEIR_API void weir_check_host_touch(const void *ptr, size_t size, unsigned access,

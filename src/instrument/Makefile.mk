@@ -5,13 +5,14 @@ check_cflags = $(check_flags) -Wp,-fsanitize=thread -U__SANITIZE_THREAD__ \
 	-fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset
 check_fflags = $(check_flags) -fsanitize=thread
 check_wraps = -Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset \
-	-Wl,--wrap=__memcpy_chk,--wrap=__memmove_chk,--wrap=__memset_chk
+	-Wl,--wrap=__memcpy_chk,--wrap=__memmove_chk,--wrap=__memset_chk \
+	-Wl,--wrap=pthread_create,--wrap=sem_post
 check_libs = -lweir-check -lweir $(check_wraps)
 
 # Static and hidden, so that each program or library has a copy which kernels' code cannot bind to.
 lib_LIBRARIES += libweir-check.a
 libweir_check_a_SOURCES = src/instrument/accesses.c src/instrument/atomics.c \
-	src/instrument/wide_atomics.c src/instrument/atomics.h
+	src/instrument/threads.c src/instrument/wide_atomics.c src/instrument/atomics.h
 libweir_check_a_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden -Wno-missing-prototypes
 $(libweir_check_a_OBJECTS): override CFLAGS += -fno-sanitize=all -fno-lto
 

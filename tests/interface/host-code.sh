@@ -31,7 +31,7 @@ for compiler in g++ clang++; do
     compilers=$((compilers + 1))
     $compiler -std=c++17 -O2 -flto -D_FORTIFY_SOURCE=2 -I"$WEIR_SRCDIR/include" "${cflags[@]}" \
         "$sources/host_code.cc" "${libs[@]}" -o host_code
-    for name in load thread; do check $name '  second: the program reads on the host'; done
+    for name in load thread flag semaphore; do check $name '  second: the program reads on the host'; done
     check store '  second: the program writes on the host'
     for name in memcpy memmove memset; do
         expect_failure 1 ./host_code $name racy

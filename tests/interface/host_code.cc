@@ -9,6 +9,8 @@
 #include <string>
 #include <thread>
 
+#include <semaphore.h>
+
 namespace
 {
 
@@ -36,7 +38,7 @@ void touch(const std::string &how, int *pinned, const int *device, bool mended)
 {
     static int copy[count];
 
-    if (how == "load") {
+    if (how == "load" || how == "flag" || how == "semaphore") {
         sink = pinned[count - 1];
     } else if (how == "store") {
         pinned[7] = 1;
@@ -52,6 +54,26 @@ void touch(const std::string &how, int *pinned, const int *device, bool mended)
         sink = *(mended ? pinned : device);
     }
     sink = copy[5];
+}
+
+void wait_for_stream(const std::string &how)
+{
+    static std::atomic<int> flag;
+    static sem_t semaphore;
+
+    if (how == "flag") {
+        ok(weir_stream_callback(
+            nullptr, [](void *) { flag = 1; }, nullptr));
+        while (flag == 0)
+            std::this_thread::yield();
+    } else if (how == "semaphore") {
+        sem_init(&semaphore, 0, 0);
+        ok(weir_stream_callback(
+            nullptr, [](void *) { sem_post(&semaphore); }, nullptr));
+        sem_wait(&semaphore);
+    } else {
+        ok(weir_stream_sync(nullptr));
+    }
 }
 
 // The instrumentation takes these over, so they must still work.
@@ -80,7 +102,7 @@ int main(int argc, char **argv)
 
     ok(weir_memcpy_async(pinned, device, bytes, nullptr));
     if (mended)
-        ok(weir_stream_sync(nullptr));
+        wait_for_stream(how);
     sink = __atomic_load_n(pinned, __ATOMIC_ACQUIRE); // no finding
     touch(how, pinned, device, mended);
     ok(weir_stream_sync(nullptr));

@@ -1,6 +1,8 @@
 /* The host's loads and stores, as weir-check shows them to the checker. */
 #include "check_support.h"
 
+#include <stdatomic.h>
+
 #define LOAD(ptr) weir_check_host_touch(ptr, 4, WEIR_READ, NULL)
 #define STORE(ptr) weir_check_host_touch(ptr, 4, WEIR_WRITE, NULL)
 
@@ -55,6 +57,37 @@ TEST(check_host, accesses_are_held_against_the_streams, NEEDS_UNCHECKED)
     scenario_both(upload_is_overwritten, "the program writes on the host");
     scenario_both(range_crosses_pages, "weir: race");
     scenario_run(callback_follows_its_stream, true, 0);
+}
+
+static void *never_written;
+
+static void raise_flag(void *flag)
+{
+    STORE(flag);
+    atomic_store((atomic_int *)flag, 1);
+}
+
+/* The flag is up in both forms, but only one shows its load, and that before the store. */
+static void flag_from_a_callback(struct scene *s)
+{
+    static atomic_int flag;
+    struct test_hold hold;
+
+    atomic_store(&flag, 0);
+    test_hold(&hold, s->a);
+    ASSERT_OK(weir_memset_async(s->pinned, 0, 64, s->a));
+    ASSERT_OK(weir_stream_wait_stream(s->b, s->a));
+    ASSERT_OK(weir_stream_callback(s->b, raise_flag, &flag));
+    LOAD(s->mended ? (void *)&flag : &never_written);
+    test_release(&hold);
+    while (atomic_load(&flag) == 0)
+        test_sleep_ms(1);
+    LOAD(s->pinned);
+}
+
+TEST(check_host, a_callbacks_flag_orders_the_host, NEEDS_UNCHECKED | NEEDS_HOLDS)
+{
+    scenario_both(flag_from_a_callback, "the program reads on the host");
 }
 
 static void device_pointer(struct scene *s)

@@ -18,6 +18,7 @@ void wr_check_start(bool abort_at_first)
 void wr_check_stop(void)
 {
     wr_check_lock();
+    wr_signals_reset();
     wr_declared_reset();
     wr_order_finish();
     wr_history_prune();
@@ -131,6 +132,7 @@ weir_status wr_check_submit(const wr_work *work, wr_pass_on *run)
     if (wr_sequence_of(work->watched.stream) == NULL)
         return run(work);
 
+    wr_signal_receive(NULL);
     switch (work->op->kind) {
     case WR_OP_COPY:
     case WR_OP_FILL:
@@ -139,6 +141,8 @@ weir_status wr_check_submit(const wr_work *work, wr_pass_on *run)
         if (wr_active->kernels->observes)
             return wr_check_launch(work, run);
         break;
+    case WR_OP_CALLBACK:
+        return wr_check_callback(work, run);
     case WR_OP_ALLOC:
         return wr_check_alloc_async(work, run);
     case WR_OP_FREE:

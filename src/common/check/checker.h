@@ -34,7 +34,7 @@ weir_status wr_check_declare(const void *ptr, size_t size, unsigned access,
 weir_status wr_check_declare_begin(const void *ptr, size_t size, unsigned access);
 weir_status wr_check_declare_end(const void *ptr);
 
-/* host_access.c: `size` is not 0. */
+/* host_access.c */
 void wr_check_host_touch(const void *ptr, size_t size, unsigned access, const void *site);
 
 #endif

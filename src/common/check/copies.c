@@ -209,8 +209,10 @@ weir_status wr_check_copy(const wr_work *work, wr_pass_on *run)
     side pair[2], *sides = count > 1 ? reallocarray(NULL, count, sizeof(pair)) : pair;
     transfer copy = {.sequence = wr_sequence_of(work->watched.stream), .sides.items = sides};
 
-    if (!wr_check_allocated(sides != NULL))
+    if (sides == NULL) {
+        wr_check_allocated(false);
         return run(work);
+    }
 
     weir_status status = describe(&copy, work);
     if (status == WEIR_OK)

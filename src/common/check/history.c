@@ -344,6 +344,12 @@ void wr_history_forget(wr_bounds bytes)
             record_destroy(record_of(node));
 }
 
+static void clear(wr_tree *tree)
+{
+    for (wr_node *node; (node = wr_tree_overlap(tree, wr_bounds_flat(0, UINTPTR_MAX)));)
+        record_destroy(record_of(node));
+}
+
 void wr_history_prune(void)
 {
     for (wr_step *step; (step = wr_step_next_expired()) != NULL; wr_step_release(step))
@@ -351,6 +357,5 @@ void wr_history_prune(void)
             record_destroy(WR_CONTAINER(node, record, in_latest));
     for (wr_allocation *allocation; (allocation = wr_allocation_next_expired()) != NULL;)
         for (wr_mode mode = 0; mode < WR_MODES; mode++)
-            while (allocation->records[mode].root != NULL)
-                record_destroy(record_of(allocation->records[mode].root));
+            clear(&allocation->records[mode]);
 }

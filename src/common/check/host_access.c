@@ -23,14 +23,15 @@ typedef struct window {
 static pthread_once_t key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t windows_key;
 static bool key_made;
+static WR_THREAD_LOCAL window *windows;
 
-static void free_windows(void *data)
+static void free_windows(void *unused)
 {
-    window *windows = data;
-
+    (void)unused;
     for (size_t i = 0; i < WINDOWS; i++)
         wr_mask_release(windows[i].mask);
     free(windows);
+    windows = NULL;
 }
 
 static void make_key(void)
@@ -38,20 +39,12 @@ static void make_key(void)
     key_made = pthread_key_create(&windows_key, free_windows) == 0;
 }
 
-/* NULL if there is no memory. */
-static window *own_windows(void)
+WR_COLD static bool make_windows(void)
 {
     pthread_once(&key_once, make_key);
-
-    window *windows = key_made ? pthread_getspecific(windows_key) : NULL;
-    if (WR_LIKELY(windows != NULL))
-        return windows;
-    windows = calloc(WINDOWS, sizeof(*windows));
-    if (wr_check_allocated(windows != NULL && key_made &&
-                           pthread_setspecific(windows_key, windows) == 0))
-        return windows;
-    free(windows);
-    return NULL;
+    if (key_made && pthread_setspecific(windows_key, &windows) == 0)
+        windows = calloc(WINDOWS, sizeof(*windows));
+    return wr_check_allocated(windows != NULL);
 }
 
 /* Returns the window that the access leaves, which is empty if the next must ask again. */
@@ -119,9 +112,15 @@ void wr_check_host_touch(const void *ptr, size_t size, unsigned access, const vo
     uintptr_t start = (uintptr_t)ptr;
     wr_mode mode = access & WEIR_WRITE ? WR_MODE_WRITE : WR_MODE_READ;
     wr_extent extent;
-    window *windows = wr_extent_find(ptr, &extent) ? own_windows() : NULL;
 
-    if (windows == NULL)
+    /* A callback's accesses are in its stream's order, not the host's. */
+    if (wr_self.in_callback) {
+        if (access & WEIR_WRITE)
+            wr_signal_send(ptr);
+        return;
+    }
+    wr_signal_receive(access & WEIR_READ ? ptr : NULL);
+    if (size == 0 || !wr_extent_find(ptr, &extent) || (windows == NULL && !make_windows()))
         return;
 
     window *entry = &windows[wr_mix(start / WR_MASK_BYTES + (uintptr_t)site + mode) % WINDOWS];

@@ -163,16 +163,16 @@ wr_clock *wr_ended_streams_clock(int device)
     return clock;
 }
 
-void wr_ended_streams_share(int index)
+void wr_ended_streams_share(int device)
 {
-    device_order *device = &devices[index];
+    device_order *order = &devices[device];
 
-    for (size_t i = 0; i < device->ended.count; i++) {
-        ended_streams own = device->ended.items[i];
+    for (size_t i = 0; i < order->ended.count; i++) {
+        ended_streams own = order->ended.items[i];
 
         if (own.owner == wr_self.id) {
-            device->ended.items[i] = device->ended.items[--device->ended.count];
-            add_to_ended(device, WR_SHARED, own.clock);
+            order->ended.items[i] = order->ended.items[--order->ended.count];
+            add_to_ended(order, WR_SHARED, own.clock);
             wr_clock_release(own.clock);
             return;
         }

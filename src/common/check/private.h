@@ -30,6 +30,7 @@ static inline wr_step *wr_step_of(const wr_work *work)
 /* Each handles one kind of operation, and takes the lock. */
 weir_status wr_check_copy(const wr_work *work, wr_pass_on *run);
 weir_status wr_check_launch(const wr_work *work, wr_pass_on *run);
+weir_status wr_check_callback(const wr_work *work, wr_pass_on *run);
 weir_status wr_check_alloc_async(const wr_work *work, wr_pass_on *run);
 weir_status wr_check_free_async(const wr_work *work, wr_pass_on *run);
 
@@ -44,7 +45,13 @@ void wr_poison_pool_block(wr_stream *stream, wr_extent *block);
 /* Likewise, ahead of a copy: reports bytes that go from a device to the host and were never set. */
 void wr_check_download(const wr_work *work, const wr_access *source, const void *dst);
 
+/* Without the lock: a callback is about to write at `address`, or with NULL to wake some thread;
+ * and any other code is about to read at `address`, or with NULL to do something else. */
+void wr_signal_send(const void *address);
+void wr_signal_receive(const void *address);
+
 /* Under the lock, at shutdown. */
+void wr_signals_reset(void);
 void wr_declared_reset(void);
 
 #endif

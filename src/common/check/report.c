@@ -144,7 +144,7 @@ static void add_party(wr_text_buffer *text, const char *heading, const wr_witnes
     if (party->has_thread)
         add_thread(text, party);
     if (with_callers) {
-        wr_text_add(text, "         ");
+        wr_text_add(text, "         %s", party->has_thread ? " launched" : "");
         add_positions(text, &party->callers);
     }
 }

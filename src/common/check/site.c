@@ -155,13 +155,18 @@ static bool is_hidden(Dwarf_Die *function, const char *name)
            name != NULL && strncmp(name, "operator()", strlen("operator()")) != 0;
 }
 
+static bool is_in_device_library(const wr_position *position)
+{
+    return position->file != NULL && strstr(position->file, "<weir>") != NULL;
+}
+
 static void leave_inlined(lookup *sought, Dwarf_Die *call)
 {
     wr_position *position = &sought->position;
     Dwarf_Files *files = NULL;
 
     position->function = dw.dwarf_diename(call);
-    if (!is_hidden(call, position->function))
+    if (!is_hidden(call, position->function) && !is_in_device_library(position))
         add_position(sought->found, position);
     dw.dwarf_getsrcfiles(&sought->unit, &files, NULL);
     position->file = dw.dwarf_filesrc(files, number_of(call, DW_AT_call_file), NULL, NULL);

@@ -29,6 +29,7 @@ libweir_core_la_SOURCES += \
 	src/common/check/private.h \
 	src/common/check/report.c \
 	src/common/check/report.h \
+	src/common/check/signal.c \
 	src/common/check/site.c \
 	src/common/check/site.h \
 	src/common/check/stack.c \

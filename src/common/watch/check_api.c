@@ -79,9 +79,8 @@ weir_status weir_check_host_end(const void *ptr)
 void weir_check_host_touch(const void *ptr, size_t size, unsigned access,
                            const void *return_address)
 {
-    /* A callback's accesses are in its stream's order, not the host's. */
     if (atomic_load_explicit(&wr_current_phase, memory_order_acquire) == WR_PHASE_RUNNING &&
-        checker_runs() && size != 0 && !wr_self.in_callback)
+        checker_runs())
         wr_check_host_touch(ptr, size, access,
                             return_address != NULL ? return_address : __builtin_return_address(0));
 }
