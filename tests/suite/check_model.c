@@ -267,6 +267,7 @@ static void run_program(void *data)
     struct program *p = &program;
 
     checker_on();
+    setenv("WEIR_CHECK_OPTIONS", "no-uninitialised", 1); /* the model knows only order */
     if (trial->seed % 2)
         setenv("WEIR_HOST_JITTER", test_format("%ju", (uintmax_t)trial->seed), 1);
     p->random = test_random_seed(trial->seed);
