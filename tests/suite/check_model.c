@@ -266,6 +266,7 @@ static void run_program(void *data)
     const struct trial *trial = data;
     struct program *p = &program;
 
+    setenv("WEIR_CHECK_OPTIONS", "no-uninitialised", true);
     checker_on();
     setenv("WEIR_CHECK_OPTIONS", "no-uninitialised", 1); /* the model knows only order */
     if (trial->seed % 2)

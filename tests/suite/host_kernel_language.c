@@ -106,8 +106,9 @@ static void check_warps(void)
 
 static void check_lockstep(void)
 {
-    static const char *const names[] = {
-        "helpers", "loops", "branches_on_one_line", "lambdas", "volatile_exchange", "spins"};
+    static const char *const names[] = {"helpers", "loops",        "branches_on_one_line",
+                                        "lambdas", "conditionals", "volatile_exchange",
+                                        "spins"};
 
     run(compile("lockstep.cu"), names, COUNT_OF(names));
 }

@@ -45,8 +45,8 @@ bool wr_fibers_open(wr_fibers *fibers);
 void wr_fibers_close(wr_fibers *fibers);
 
 void wr_fibers_run(wr_fibers *fibers);
-/* Called by a fiber. Returns if `choose` saves it and later restores it. As a function's last act, it
- * keeps that function's frame out of what is saved. */
+/* Called by a fiber. Returns if `choose` saves it and later restores it. As a function's last act,
+ * it keeps that function's frame out of what is saved. */
 uint64_t wr_fibers_switch(wr_fibers *fibers);
 
 bool wr_fiber_grow(wr_fiber *fiber, size_t size);
@@ -71,8 +71,8 @@ static inline void *wr_fiber_restore(wr_fibers *fibers, const wr_fiber *fiber)
 /* Both at once, for the usual case of two fibers that wait at one place. No address here depends on
  * a load, so the processor can run ahead. It saves by words, as they were stored a moment ago: a
  * wider load would wait for those to reach the cache. */
-static inline bool wr_fiber_try_swap(const wr_fibers *fibers, wr_fiber *stopped, const wr_fiber *next,
-                                     void *frame)
+static inline bool wr_fiber_try_swap(const wr_fibers *fibers, wr_fiber *stopped,
+                                     const wr_fiber *next, void *frame)
 {
     enum { PAIR = 2 * sizeof(uintptr_t), MOST_BYTES = 512 };
     size_t size = (size_t)(fibers->top - (const char *)frame);

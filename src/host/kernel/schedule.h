@@ -69,7 +69,8 @@ void wr_schedule_pause(wr_schedule *schedule, unsigned thread, const wr_abi_scop
 void wr_schedule_offer_unmasked(wr_schedule *schedule, unsigned thread, const wr_abi_scope *scope);
 
 /* The thread has filled in its offer, whose result is there when it is resumed. */
-static inline void wr_schedule_offer(wr_schedule *schedule, unsigned thread, const wr_abi_scope *scope)
+static inline void wr_schedule_offer(wr_schedule *schedule, unsigned thread,
+                                     const wr_abi_scope *scope)
 {
     /* AMD's GPUs, whose warps are the wider ones, run in lockstep and never wait for a mask. */
     if (schedule->offers[thread].operation & WR_ABI_UNMASKED ||
@@ -82,7 +83,8 @@ static inline void wr_schedule_offer(wr_schedule *schedule, unsigned thread, con
 /* 0 once the warp that runs has a lane ready, or else WR_SCHEDULE_DONE or its kin. */
 int wr_schedule_advance(wr_schedule *schedule);
 
-/* Whether wr_schedule_next would give `thread` from the warp that runs. wr_schedule_pass takes it. */
+/* Whether wr_schedule_next would give `thread` from the warp that runs. wr_schedule_pass takes it.
+ */
 static inline bool wr_schedule_is_next(const wr_schedule *schedule, unsigned thread)
 {
     wr_lanes ready = schedule->warp->ready;

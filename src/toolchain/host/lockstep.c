@@ -14,6 +14,7 @@ typedef struct marker {
     FILE *out;
     size_t copied; /* bytes of the text */
     unsigned scope, nesting;
+    wr_token_span whole; /* the full expression in progress */
 } marker;
 
 static void mark_statement(marker *m, wr_token_span statement);
@@ -74,13 +75,28 @@ static size_t operand_end(const marker *m, wr_token_span from)
 
 static void mark_expression(marker *m, wr_token_span expression);
 
-static void mark_operand(marker *m, wr_token_span operand, unsigned position)
+/* Whether a scope that is a temporary, and so lasts to the end of the full expression, will do. */
+static bool scope_may_linger(const marker *m, wr_token_span sides)
 {
-    if (!has(m, operand, WR_MEETS))
+    for (size_t at = m->whole.first; at < m->whole.end; at++)
+        if (is(m, at, ".") && is(m, at + 1, "."))
+            return true; /* a pack cannot be expanded out of a statement */
+    return is(m, sides.end, ";") ||
+           (!has(m, (wr_token_span){m->whole.first, sides.first}, WR_MEETS) &&
+            !has(m, (wr_token_span){sides.end, m->whole.end}, WR_MEETS));
+}
+
+/* The first form is the better one, since it leaves a reference a reference. */
+static void mark_operand(marker *m, wr_token_span operand, unsigned position, bool lingers)
+{
+    if (!has(m, operand, WR_EXCHANGES))
         return;
-    insert(m, operand.first, " __extension__({ ::__weir::scope __weir_side(%u); ", position);
+    if (lingers)
+        insert(m, operand.first, " ((void)::__weir::scope(%u), ", position);
+    else
+        insert(m, operand.first, " __extension__({ ::__weir::scope __weir_side(%u); ", position);
     mark_expression(m, operand);
-    insert(m, operand.end, "; })");
+    insert(m, operand.end, "%s", lingers ? ")" : "; })");
 }
 
 /* Returns the last token that it has dealt with. */
@@ -93,9 +109,10 @@ static size_t mark_conditional(marker *m, size_t question, size_t limit)
 
     if (end == WR_NO_TOKEN || m->nesting == WR_MAX_NESTING)
         return question;
+    bool lingers = scope_may_linger(m, (wr_token_span){question, end});
     m->nesting++;
-    mark_operand(m, (wr_token_span){question + 1, colon}, WHEN_TRUE);
-    mark_operand(m, (wr_token_span){colon + 1, end}, WHEN_FALSE);
+    mark_operand(m, (wr_token_span){question + 1, colon}, WHEN_TRUE, lingers);
+    mark_operand(m, (wr_token_span){colon + 1, end}, WHEN_FALSE, lingers);
     m->nesting--;
     return end - 1;
 }
@@ -106,7 +123,10 @@ static void mark_expression(marker *m, wr_token_span expression)
         size_t lambda = wr_lambda_body(m->tokens, at);
 
         if (lambda < expression.end) {
+            wr_token_span whole = m->whole;
+
             mark_function(m, lambda);
+            m->whole = whole;
             at = step(m, lambda) - 1;
         } else if (is(m, at, "?")) {
             at = mark_conditional(m, at, expression.end);
@@ -146,6 +166,7 @@ static void mark_plain(marker *m, wr_token_span statement)
 {
     size_t assignment = volatile_assignment(m, statement);
 
+    m->whole = statement;
     if (assignment == WR_NO_TOKEN) {
         mark_expression(m, statement);
         return;
@@ -207,7 +228,7 @@ static void mark_branches(marker *m, size_t first, size_t end)
     size_t body_end = wr_statement_end(m->tokens, (wr_token_span){body, end});
 
     mark_position(m, first, (wr_token_span){first, body});
-    mark_expression(m, (wr_token_span){open, body});
+    mark_expression(m, m->whole = (wr_token_span){open, body});
     mark_in_braces(m, (wr_token_span){body, body_end});
     if (body_end < end)
         mark_in_braces(m, (wr_token_span){body_end + 1, end});

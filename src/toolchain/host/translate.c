@@ -148,7 +148,7 @@ static void add_observing_options(wr_words *command, const wr_scratch *scratch, 
 {
     WR_WORDS_ADD(command, "-fsanitize=thread,alignment,float-cast-overflow", "-g1",
                  "-fno-builtin-memcpy", "-fno-builtin-memmove", "-fno-builtin-memset",
-                 "-fno-delete-null-pointer-checks");
+                 "-fno-delete-null-pointer-checks", "-fno-optimize-sibling-calls");
     wr_words_print(command, "-fdebug-prefix-map=%s=.", scratch->folder);
     if (compiler.clang) {
         WR_WORDS_ADD(command, "-fno-sanitize-thread-func-entry-exit");

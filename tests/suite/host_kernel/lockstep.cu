@@ -89,6 +89,30 @@ KERNEL(lambdas)
     DONE();
 }
 
+static __device__ int &counted(int &value)
+{
+    return value = lanes_here();
+}
+
+template <class... T> static __device__ int first_of(T... conditions)
+{
+    int counts[] = {(conditions ? lanes_here() : 0)...};
+    return counts[0];
+}
+
+KERNEL(conditionals)
+{
+    int lane = __lane_id(), low = 0, high = 0;
+
+    (lane < 7 ? counted(low) : counted(high)) += 100;
+    EXPECT(low + high == 100 + (lane < 7 ? 7 : warpSize - 7));
+    int total = warp_sum(lane < 2 ? lanes_here() : 0);
+    EXPECT(total == 4);
+    total = first_of(lane < 9);
+    EXPECT(total == (lane < 9 ? 9 : 0));
+    DONE();
+}
+
 static __device__ void sum_tail(volatile int *cells, int me)
 {
     cells[me] += cells[me + 16];
