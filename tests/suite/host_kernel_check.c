@@ -66,6 +66,40 @@ static void check_flaws(void)
     }
 }
 
+/* As many blocks as the device can hold pass values around, with or without the grid's barrier. */
+static int passed_around(int syncs)
+{
+    const char *source =
+        "extern \"C\" __global__ void k(int *cells, int syncs) {\n"
+        "  int me = blockIdx.x * 4 + threadIdx.x, all = gridDim.x * 4, value = me;\n"
+        "  for (int round = 0; round < 3; round++) {\n"
+        "    cells[me] = value; if (syncs) __weir_grid_sync();\n"
+        "    value = cells[(me + 4) % all]; if (syncs) __weir_grid_sync(); }\n"
+        "  cells[me] = value; }";
+    weir_kernel kernel = test_kernel(0, source, "k");
+    int blocks, first;
+
+    ASSERT_OK(weir_kernel_occupancy(kernel, 4, 0, &blocks));
+    blocks *= (int)device_attr(WEIR_DEVICE_COMPUTE_UNITS);
+    size_t bytes = (size_t)blocks * 4 * sizeof(int);
+    int *cells = test_alloc(0, WEIR_MEMORY_DEVICE, bytes);
+    ASSERT_OK(weir_memset(cells, 0, bytes));
+    ASSERT_OK(weir_launch_cooperative(kernel, LINE_OF((unsigned)blocks), LINE_OF(4), 0,
+                                      ARGS(&cells, &syncs), NULL));
+    ASSERT_OK(weir_memcpy(&first, cells, sizeof(first)));
+    return first;
+}
+
+TEST(host_kernel_check, the_grids_barrier_orders_blocks, NEEDS_HOST | NEEDS_RACES)
+{
+    checker_on();
+    ASSERT_EQ(passed_around(true), 12);
+    ASSERT_EQ(weir_check_findings(), 0);
+    test_capture_begin();
+    (void)passed_around(false);
+    ASSERT_CONTAINS(test_capture_end(), RACE);
+}
+
 /* Kernels a and b run on two streams with no order. */
 static size_t races_between(const char *source, const char *option)
 {

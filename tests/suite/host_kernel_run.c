@@ -171,6 +171,7 @@ static void assert_fault(int which, const char *reason, const char *place)
                "  if (which == 1) { __syncthreads(); if (me) __trap(); }\n"
                "  if (which == 2) { if (me) __syncwarp(0x300); __syncthreads(); }\n"
                "  if (which == 3 && me) free(after);\n"
+               "  if (which == 4 && me) __weir_grid_sync();\n"
                "  if (me) *after = 1; }";
     weir_kernel kernel = test_kernel(0, source, "k");
     static int after;
@@ -197,4 +198,5 @@ TEST(host_kernel_run, a_fault_says_why_and_where, NEEDS_HOST)
     if (getenv("WEIR_HOST_PROFILE") == NULL) /* AMD's lanes wait for no mask */
         assert_fault(2, "deadlock", "mask 0x00000300 waits for lane 9");
     assert_fault(3, "free of", "not from a kernel's malloc");
+    assert_fault(4, "the grid's barrier", "needs a cooperative launch");
 }
