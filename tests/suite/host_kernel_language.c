@@ -106,9 +106,10 @@ static void check_warps(void)
 
 static void check_lockstep(void)
 {
-    static const char *const names[] = {"helpers", "loops",        "branches_on_one_line",
-                                        "lambdas", "conditionals", "volatile_exchange",
-                                        "spins"};
+    static const char *const names[] = {
+        "helpers",           "loops",        "branches_on_one_line",
+        "lambdas",           "conditionals", "masks_without_their_lane",
+        "volatile_exchange", "spins"};
 
     run(compile("lockstep.cu"), names, COUNT_OF(names));
 }

@@ -179,19 +179,37 @@ static wr_lanes furthest_behind(const wr_schedule *schedule, wr_lanes among)
     return lanes;
 }
 
+/* CUDA leaves a mask undefined that lacks its own lane, such as that of the lanes below. A GPU runs
+ * the call for all lanes that are there, each with its mask. */
+static void release_strays(wr_schedule *schedule, wr_lanes strays)
+{
+    const wr_offer *offers = &schedule->offers[schedule->first];
+    unsigned operation = offers[wr_lowest_lane(strays)].operation;
+    wr_lanes lanes = 0;
+
+    FOR_LANES(lane, schedule->warp->masked)
+    lanes |= (wr_lanes)(offers[lane].operation == operation) << lane;
+    release(schedule, lanes);
+}
+
 static void settle_warp(wr_schedule *schedule)
 {
     const wr_offer *offers = &schedule->offers[schedule->first];
     const wr_warp *warp = schedule->warp;
+    wr_lanes strays = 0;
 
     for (wr_lanes left = warp->masked; left != 0;) {
         wr_lanes mask = offers[wr_lowest_lane(left)].mask;
         wr_lanes lanes = lanes_with_mask(offers, left, mask);
 
-        if ((mask & warp->live & ~lanes) == 0)
+        if ((lanes & ~mask) != 0)
+            strays |= lanes;
+        else if ((mask & warp->live & ~lanes) == 0)
             release(schedule, lanes);
         left &= ~lanes;
     }
+    if (strays != 0 && (warp->ready | warp->unmasked) == 0)
+        release_strays(schedule, strays);
     if (warp->ready != 0 || warp->unmasked == 0)
         return;
 

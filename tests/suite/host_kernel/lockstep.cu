@@ -113,6 +113,14 @@ KERNEL(conditionals)
     DONE();
 }
 
+KERNEL(masks_without_their_lane)
+{
+    int lane = __lane_id();
+
+    EXPECT(__popcll(__ballot_sync((1ULL << lane) - 1, lane % 2 == 0)) == (lane + 1) / 2);
+    DONE();
+}
+
 static __device__ void sum_tail(volatile int *cells, int me)
 {
     cells[me] += cells[me + 16];
