@@ -78,7 +78,7 @@ bench_watch_LDADD = $(bench_ldadd)
 example_programs += examples/race
 example_tests += examples/tests/race.sh
 
-EXTRA_DIST += tests/suite/trace_events.py tests/support/nvtx_listener.c
+EXTRA_DIST += examples/bugs tests/suite/trace_events.py tests/support/nvtx_listener.c
 bundle_files += docs/debugging.md tests/suite/trace_events.py
 
 if WEIR_WITH_CUDA
