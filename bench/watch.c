@@ -28,12 +28,33 @@ static const char source[] =
     "    const int n = blockDim.x, i = blockIdx.x * n + threadIdx.x;\n"
     "    if (i >= n * n && i < n * n * (n - 1))\n"
     "        y[i] = x[i - 1] + x[i + 1] + x[i - n] + x[i + n] + x[i - n * n] + x[i + n * n];\n"
+    "}\n"
+    "extern \"C\" __global__ void reduce(const double *x, double *y)\n"
+    "{\n"
+    "    __shared__ double part[1024];\n"
+    "    part[threadIdx.x] = x[blockIdx.x * blockDim.x + threadIdx.x];\n"
+    "    for (unsigned half = blockDim.x / 2; half > 0; half /= 2) {\n"
+    "        __syncthreads();\n"
+    "        if (threadIdx.x < half)\n"
+    "            part[threadIdx.x] += part[threadIdx.x + half];\n"
+    "    }\n"
+    "    if (threadIdx.x == 0)\n"
+    "        atomicAdd(y, part[0]);\n"
+    "}\n"
+    "extern \"C\" __global__ void product(const double *x, double *y)\n"
+    "{\n"
+    "    const int n = blockDim.x;\n"
+    "    double sum = 0;\n"
+    "    for (int k = 0; k < n; k++)\n"
+    "        sum += x[blockIdx.x * n + k] * x[k * n + threadIdx.x];\n"
+    "    y[blockIdx.x * n + threadIdx.x] = sum;\n"
     "}\n";
 
 static struct {
     weir_stream streams[2];
     weir_event event;
-    weir_kernel nothing, saxpy, stencil;
+    weir_module module;
+    weir_kernel nothing;
     void *x, *y, *pinned;
 } rig;
 
@@ -117,18 +138,37 @@ static void host_loads(size_t index)
                           NULL);
 }
 
+static void run_kernel(const char *name, unsigned blocks)
+{
+    weir_kernel kernel;
+
+    BENCH_OK(weir_module_kernel(rig.module, name, &kernel));
+    launch(kernel, blocks, SIDE);
+    BENCH_OK(weir_stream_sync(rig.streams[0]));
+}
+
 static void whole_saxpy(size_t index)
 {
     (void)index;
-    launch(rig.saxpy, SIDE * SIDE, SIDE);
-    BENCH_OK(weir_stream_sync(rig.streams[0]));
+    run_kernel("saxpy", SIDE * SIDE);
 }
 
 static void whole_stencil(size_t index)
 {
     (void)index;
-    launch(rig.stencil, SIDE * SIDE, SIDE);
-    BENCH_OK(weir_stream_sync(rig.streams[0]));
+    run_kernel("stencil", SIDE * SIDE);
+}
+
+static void whole_reduce(size_t index)
+{
+    (void)index;
+    run_kernel("reduce", SIDE * SIDE / 4);
+}
+
+static void whole_product(size_t index)
+{
+    (void)index;
+    run_kernel("product", 16 * SIDE);
 }
 
 static const struct job {
@@ -145,7 +185,9 @@ static const struct job {
             {"append or read among 100,000", append_or_read_all, LONG_TURN, LONG_TURNS},
             {"host load of pinned memory", host_loads, LONG_TURN, LONG_TURNS},
             {"host saxpy kernel", whole_saxpy, 1, KERNEL_TURNS},
-            {"host stencil kernel", whole_stencil, 1, KERNEL_TURNS}};
+            {"host stencil kernel", whole_stencil, 1, KERNEL_TURNS},
+            {"host reduction kernel", whole_reduce, 1, KERNEL_TURNS},
+            {"host matrix product kernel", whole_product, 1, KERNEL_TURNS}};
 
 static bool is_host_kernel(const struct job *job)
 {
@@ -177,18 +219,14 @@ static double measure(const struct job *job)
 
 static void restart(enum mode mode)
 {
-    weir_module module;
-
     BENCH_OK(weir_shutdown());
     setenv("WEIR_CHECK", mode == CHECKED ? "1" : "0", 1);
     setenv("WEIR_TRACE", mode == TRACED ? "/dev/null" : "", 1);
     for (size_t i = 0; i < COUNT_OF(rig.streams); i++)
         BENCH_OK(weir_stream_create(0, WEIR_STREAM_NONBLOCKING, &rig.streams[i]));
     BENCH_OK(weir_event_create(0, &rig.event));
-    BENCH_OK(weir_module_compile(0, source, "watch.cu", NULL, &module));
-    BENCH_OK(weir_module_kernel(module, "nothing", &rig.nothing));
-    BENCH_OK(weir_module_kernel(module, "saxpy", &rig.saxpy));
-    BENCH_OK(weir_module_kernel(module, "stencil", &rig.stencil));
+    BENCH_OK(weir_module_compile(0, source, "watch.cu", NULL, &rig.module));
+    BENCH_OK(weir_module_kernel(rig.module, "nothing", &rig.nothing));
     BENCH_OK(weir_malloc(0, WEIR_MEMORY_DEVICE, CUBE_BYTES, &rig.x));
     BENCH_OK(weir_malloc(0, WEIR_MEMORY_DEVICE, CUBE_BYTES, &rig.y));
     BENCH_OK(weir_malloc(0, WEIR_MEMORY_PINNED, (size_t)TURN * SMALL_BYTES, &rig.pinned));
