@@ -109,7 +109,7 @@ static weir_status add_member(build *state, const wr_toolchain *toolchain, const
         job.warned = print_warnings;
         job.depends_on = state->command->writes_rule ? add_reported_file : NULL;
     }
-    WR_TRY(toolchain->compile(&job, &code));
+    WR_TRY(cc_compile(toolchain, &job, &code));
 
     uint32_t flags =
         (job.relocatable ? WR_MEMBER_RELOCATABLE : 0U) | (observed ? WR_MEMBER_OBSERVED : 0U);

@@ -33,6 +33,9 @@ weir_status cc_write_array(const char *path, const char *name, const wr_bytes *i
 weir_status cc_write_rule(const char *path, const char *target, const wr_memfile *files,
                           bool always_stale);
 
+/* weir-cc-vendor.c. As the toolchain's `compile`, and then with nvcc or hipcc if that fails. */
+weir_status cc_compile(const wr_toolchain *toolchain, const wr_compile_job *job, wr_bytes *image);
+
 /* weir-cc-list.c. Prints the kernels and variables of an image, sorted. */
 weir_status cc_list(const wr_bytes *image);
 

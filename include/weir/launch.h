@@ -34,7 +34,7 @@ inline weir_status launch(weir_kernel kernel, weir_dim3 grid, weir_dim3 block, s
         WEIR_LAUNCH_33RD_(__VA_ARGS__, 32, 31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, \
                           17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0),           \
         stream)
-#define WEIR_LAUNCH_ADDRESS_(variable) (void *)(uintptr_t)&(variable)
+#define WEIR_LAUNCH_ADDRESS_(variable) ((void *)(uintptr_t)&(variable))
 #define WEIR_LAUNCH_EACH_(f, ...)                                                                  \
     WEIR_LAUNCH_32_(f, __VA_ARGS__, "", "", "", "", "", "", "", "", "", "", "", "", "", "", "",    \
                     "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "")

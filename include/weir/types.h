@@ -4,7 +4,9 @@
 #ifndef WEIR_TYPES_H
 #define WEIR_TYPES_H
 
-#if defined(__HIPCC__) && !defined(__HIPCC_RTC__) && !defined(__CUDACC__)
+/* The device library sets WEIR_TYPES_RENAMED to have them beside HIP's, under other names. */
+#if defined(__HIPCC__) && !defined(__HIPCC_RTC__) && !defined(__CUDACC__) &&                       \
+    !defined(WEIR_TYPES_RENAMED)
 #include <hip/hip_runtime.h>
 #elif defined(WEIR_TYPES_RENAMED) ||                                                               \
     !(defined(__CUDACC__) || defined(__HIPCC_RTC__) || defined(__VECTOR_TYPES_H__) ||              \

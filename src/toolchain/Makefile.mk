@@ -8,6 +8,8 @@ libweir_core_la_SOURCES += \
 	src/toolchain/device_library.h \
 	src/toolchain/directives.c \
 	src/toolchain/directives.h \
+	src/toolchain/driver.c \
+	src/toolchain/driver.h \
 	src/toolchain/elf.c \
 	src/toolchain/elf.h \
 	src/toolchain/image.c \
@@ -83,7 +85,7 @@ endif
 
 bin_PROGRAMS += tools/weir-cc
 tools_weir_cc_SOURCES = tools/weir-cc.c tools/weir-cc.h tools/weir-cc-command.c tools/weir-cc-files.c \
-	tools/weir-cc-list.c
+	tools/weir-cc-list.c tools/weir-cc-vendor.c
 tools_weir_cc_LDADD = libweir_core.la
 dist_man_MANS += docs/man/weir-cc.1
 
@@ -96,11 +98,21 @@ kernel_test_files = \
 	tests/kernels/answer.cu \
 	tests/kernels/headers.cu \
 	tests/kernels/language.cu \
+	tests/kernels/library/cuda_habits.cu \
+	tests/kernels/library/groups.cu \
+	tests/kernels/library/hip_habits.cu \
+	tests/kernels/library/recorded.txt \
+	tests/kernels/library/rounding.cu \
+	tests/kernels/library/seeded.cuh \
+	tests/kernels/library/small_floats.cu \
 	tests/kernels/names.cu \
 	tests/kernels/parameters.cu \
 	tests/kernels/version1.img
 EXTRA_DIST += $(kernel_test_files)
 bundle_files += $(kernel_test_files) tools/weir-cc
+
+check_PROGRAMS += tests/kernels/library/rows
+bundle_files += tests/kernels/library/rows
 
 # Machine code for one GPU and PTX for the rest. 7.5 is the oldest that every CUDA from 12 knows.
 if WEIR_HAVE_NVCC

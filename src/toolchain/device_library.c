@@ -1,14 +1,20 @@
 #include "toolchain/device_library.h"
 
+#include "common/base/file.h"
+
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
 enum {
     HOST = WR_TARGET_HOST,
-    AMD = WR_TARGET_AMD,
-    GPUS = WR_TARGET_NVIDIA | AMD,
-    ALL = HOST | GPUS
+    NVRTC = WR_TARGET_NVIDIA,
+    HIPRTC = WR_TARGET_AMD,
+    NVCC = WR_READER_NVCC,
+    HIPCC = WR_READER_HIPCC,
+    RTCS = NVRTC | HIPRTC,
+    /* With this, weir-nvcc's own header of the name takes the place of the stand-in. */
+    YIELDS = 2 * HIPCC
 };
 
 static const struct {
@@ -20,26 +26,58 @@ static const struct {
 
 const char wr_device_library_digest[] = TREE_DIGEST;
 
-/* The one list of headers. On other targets the system's or the vendor's own is used. */
+#define OURS(file) "#include <weir-device/" file ".hpp>\n"
+#define LIBCUXX(file)                                                                              \
+    "#include <cuda/std/" file ">\nnamespace std { using namespace ::cuda::std; }\n"
+#define NVIDIAS_GROUPS(part) "#include <cooperative_groups" part ".h>\n"
+
+/* The one list of headers. Other compilers use the system's or the vendor's own. */
 static const struct {
-    unsigned targets;
-    const char *file; /* NULL if the prelude has all that they declare */
+    unsigned readers;
+    const char *text; /* empty if the prelude has all that they declare */
     const char *headers;
 } stand_ins[] = {
-    {ALL, NULL,
-     "cuda.h cuda_runtime.h cuda_runtime_api.h device_functions.h device_launch_parameters.h "
-     "vector_functions.h vector_types.h hip/hip_runtime.h hip/hip_runtime_api.h"},
-    {ALL, NULL, "math.h"}, /* the system's would triple the time of a compile for the host */
-    {GPUS, NULL,
-     "assert.h cassert cfloat climits cmath cstddef cstdint cstdio cstdlib cstring float.h "
-     "limits.h stddef.h stdint.h stdio.h stdlib.h string.h"},
-    {HOST | AMD, "common/math_constants.hpp", "math_constants.h"},
-    {HOST, "",
-     "cooperative_groups.h cuda_bf16.h cuda_fp16.h mma.h hip/hip_fp16.h "
+    {HOST | RTCS | HIPCC | YIELDS, OURS("common/runtime_types"),
+     "cuda.h cuda_runtime.h cuda_runtime_api.h driver_types.h"},
+    {HOST | RTCS | NVCC | YIELDS, OURS("common/runtime_types"),
+     "hip/hip_runtime.h hip/hip_runtime_api.h"},
+    {HOST | RTCS | HIPCC | YIELDS, "",
+     "device_functions.h device_launch_parameters.h vector_functions.h vector_types.h"},
+    {HOST | RTCS | NVCC | YIELDS, "", "hip/hip_vector_types.h"},
+    {HOST | RTCS | YIELDS, "",
+     "math.h"}, /* the system's would triple the time of a compile for the host */
+    {RTCS, "",
+     "assert.h cassert cfloat climits cmath cstddef cstdint cstdlib cstring float.h limits.h "
+     "memory.h new stdbool.h stddef.h stdint.h stdlib.h string.h"},
+    /* A header that is shared with host code often includes these, and has no use for them. */
+    {RTCS, "",
+     "ctype.h fstream iomanip iostream sstream string strings.h sys/time.h unistd.h vector"},
+    {RTCS, OURS("gpu/c_types"), "cinttypes cstdio ctime inttypes.h stdio.h sys/types.h time.h"},
+
+    {RTCS, OURS("gpu/algorithm"), "algorithm"},
+    {NVRTC, LIBCUXX("limits"), "limits"},
+    {NVRTC, LIBCUXX("type_traits"), "type_traits"},
+    {NVRTC, LIBCUXX("utility"), "initializer_list utility"},
+    {HIPRTC, OURS("amd/limits"), "limits"},
+    {HIPRTC, OURS("amd/type_traits"), "type_traits"},
+    {HIPRTC, OURS("amd/utility"), "initializer_list utility"},
+
+    {HOST | HIPRTC | HIPCC, OURS("common/math_constants"), "math_constants.h"},
+    {HOST | HIPRTC | HIPCC, OURS("common/half"), "cuda_fp16.h"},
+    {HOST | HIPRTC, OURS("common/half"), "hip/hip_fp16.h"},
+    {NVRTC | NVCC, "#include <cuda_fp16.h>\n", "hip/hip_fp16.h"},
+    {HOST | HIPRTC | HIPCC, OURS("common/bfloat16"), "cuda_bf16.h"},
+    {HOST | RTCS | NVCC, OURS("common/bfloat16"), "hip/hip_bf16.h hip/hip_bfloat16.h"},
+    {HOST | HIPRTC | HIPCC, OURS("common/cooperative_groups"),
+     "cooperative_groups.h cooperative_groups/memcpy_async.h cooperative_groups/reduce.h "
+     "cooperative_groups/scan.h hip/hip_cooperative_groups.h"},
+    {NVRTC | NVCC, NVIDIAS_GROUPS("") NVIDIAS_GROUPS("/reduce") NVIDIAS_GROUPS("/scan"),
      "hip/hip_cooperative_groups.h"},
+    {HOST, "#line 1 \"<weir>\"\n#error the host backend has no tensor cores, and so no <mma.h>\n",
+     "mma.h"},
 };
 
-#define EACH_HEADER(at, length, list)                                                              \
+#define EACH_WORD(at, length, list)                                                                \
     for (const char *at = (list); ((length) = (int)strcspn(at, " ")) > 0;                          \
          at += (length) + (at[length] == ' '))
 
@@ -48,31 +86,27 @@ bool wr_device_library_has(const char *header, unsigned targets)
     int length;
 
     for (size_t i = 0; i < WR_COUNT(stand_ins); i++)
-        EACH_HEADER(at, length, stand_ins[i].targets & targets ? stand_ins[i].headers : "")
+        EACH_WORD(at, length, stand_ins[i].readers & targets ? stand_ins[i].headers : "")
     if (strncmp(at, header, (size_t)length) == 0 && header[length] == '\0')
         return true;
-    return false;
+    return strcmp(header, "weir/types.h") == 0;
 }
 
 static weir_status write_stand_in(const wr_scratch *scratch, const char *header, int length,
-                                  const char *file)
+                                  const char *text, bool yields)
 {
     char name[WR_SCRATCH_NAME_BYTES];
 
     (void)snprintf(name, sizeof(name), WR_DEVICE_HEADERS "/%.*s", length, header);
-    if (file == NULL)
-        return wr_scratch_print(
-            scratch, name,
-            "#ifdef __WEIR_PROGRAM\n#pragma GCC system_header\n#include_next <%.*s>\n#endif\n",
-            length, header);
-    if (*file == '\0')
-        return wr_scratch_print(
-            scratch, name, "#line 1 \"<weir>\"\n#error the host backend does not have <%.*s>\n",
-            length, header);
-    return wr_scratch_print(scratch, name, "#include <weir-device/%s>\n", file);
+    if (!yields)
+        return wr_scratch_print(scratch, name, "%s\n", text);
+    return wr_scratch_print(
+        scratch, name,
+        "#ifdef __WEIR_PROGRAM\n#pragma GCC system_header\n#include_next <%.*s>\n#else\n%s#endif\n",
+        length, header, text);
 }
 
-weir_status wr_device_library_write(const wr_scratch *scratch, wr_processor target)
+weir_status wr_device_library_write(const wr_scratch *scratch, unsigned reader)
 {
     char name[WR_SCRATCH_NAME_BYTES];
     int length;
@@ -80,12 +114,12 @@ weir_status wr_device_library_write(const wr_scratch *scratch, wr_processor targ
     for (size_t i = 0; i < WR_COUNT(files); i++) {
         (void)snprintf(name, sizeof(name), WR_DEVICE_LIBRARY "/%s", files[i].name);
         WR_TRY(wr_scratch_print(scratch, name, "%s#line 1 \"<weir>/%s\"\n%s",
-                                target == WR_TARGET_NVIDIA ? "" : "#pragma GCC system_header\n",
+                                reader & (NVRTC | NVCC) ? "" : "#pragma GCC system_header\n",
                                 files[i].name, (const char *)files[i].text));
     }
     for (size_t i = 0; i < WR_COUNT(stand_ins); i++)
-        EACH_HEADER(at, length, stand_ins[i].targets & target ? stand_ins[i].headers : "")
-    WR_TRY(write_stand_in(scratch, at, length, stand_ins[i].file));
+        EACH_WORD(at, length, stand_ins[i].readers & reader ? stand_ins[i].headers : "")
+    WR_TRY(write_stand_in(scratch, at, length, stand_ins[i].text, stand_ins[i].readers & YIELDS));
     return WEIR_OK;
 }
 
@@ -113,4 +147,48 @@ void wr_device_library_add_folders(const wr_scratch *scratch, const wr_compile_j
             if (is_vendors(job->folders.items[i]) == late)
                 wr_words_print(options, "-I%s", job->folders.items[i]);
     }
+}
+
+/* No macro can define another, so the vectors are renamed from here. */
+static void rename_vectors(FILE *out)
+{
+    int length;
+
+    EACH_WORD(at, length,
+              "char uchar short ushort int uint long ulong longlong ulonglong float double")
+    for (int count = 1; count <= 4; count++) {
+        char name[16];
+
+        snprintf(name, sizeof(name), "%.*s%d", length, at, count);
+        fprintf(out, "#define %s __weir_%s\n#define make_%s make___weir_%s\n", name, name, name,
+                name);
+    }
+}
+
+weir_status wr_device_library_frame(const wr_compile_job *job, const wr_toolchain *toolchain,
+                                    unsigned reader, wr_bytes *source)
+{
+    bool is_amd = toolchain->target == WR_TARGET_AMD;
+    bool forces_device = reader == HIPRTC && job->default_device;
+    wr_memfile text;
+
+    WR_TRY(wr_memfile_open(&text));
+    if (!is_amd)
+        fputs(strcmp(toolchain->backend, "cuda") == 0
+                  ? "#define WEIR_ON_CUDA 1\n"
+                  : "#define WEIR_ON_HIP 1\n#define __HIP_PLATFORM_NVIDIA__ 1\n",
+              text.out);
+    fputs(is_amd ? OURS("amd/prelude") : OURS("nvidia/prelude"), text.out);
+    if (job->as_nvcc && is_amd) {
+        rename_vectors(text.out);
+        fputs(OURS("amd/as_nvcc"), text.out);
+    } else if (job->as_nvcc && reader == NVRTC) {
+        fputs(OURS("gpu/c_types") OURS("gpu/long_int64"), text.out);
+    }
+    fprintf(text.out, "%s%s\n\n%s",
+            forces_device ? "#pragma clang force_cuda_host_device begin\n" : "", job->source,
+            forces_device ? "#pragma clang force_cuda_host_device end\n" : "");
+    WR_TRY(wr_memfile_close(&text));
+    *source = (wr_bytes){text.data, text.size};
+    return WEIR_OK;
 }

@@ -18,6 +18,7 @@ typedef struct wr_compile_job {
     wr_words options; /* for the compiler itself; the last is -std= */
     bool fast_math;
     bool default_device;
+    bool as_nvcc; /* see wr_compile_either_way */
     bool relocatable;
     bool observed; /* a launch may come with an observer */
     /* If set, a compiler that can tell reports each file that it read. */

@@ -30,6 +30,10 @@ static const struct {
     {"ulonglong", "unsigned long long", ""},
     {"float", "float", ""},
     {"double", "double", ""},
+    {"", "__half", " half "},
+    {"", "__half2", " half2 "},
+    {"", "__nv_bfloat16", " nv_bfloat16 __hip_bfloat16 "},
+    {"", "__nv_bfloat162", " nv_bfloat162 __hip_bfloat162 "},
 };
 
 typedef struct speller {
@@ -143,7 +147,7 @@ static bool take_alias(speller *s)
 {
     const char *word = s->in + (wr_starts_with(s->in, "std::") ? strlen("std::") : 0);
     size_t length = word_length(word);
-    char sought[16];
+    char sought[24];
 
     if (length == 0 || length + 3 > sizeof(sought))
         return false;

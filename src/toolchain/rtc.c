@@ -160,15 +160,15 @@ static weir_status run(const wr_rtc *rtc, const wr_rtc_plan *plan, const headers
                        const wr_compile_job *job, wr_bytes *image)
 {
     void *program;
-    char *source;
+    wr_bytes source;
 
-    if (plan->options.incomplete || list->names.incomplete || list->texts.incomplete ||
-        asprintf(&source, "%s%s\n\n%s", plan->before, job->source, plan->after) < 0)
+    if (plan->options.incomplete || list->names.incomplete || list->texts.incomplete)
         return wr_fail_memory("a compiler's input");
+    WR_TRY(wr_device_library_frame(job, plan->toolchain, rtc->target, &source));
     int result =
-        rtc->create(&program, source, plan->program_name, (int)list->names.count,
+        rtc->create(&program, source.data, plan->program_name, (int)list->names.count,
                     (const char *const *)list->texts.items, (const char *const *)list->names.items);
-    free(source);
+    free(source.data);
     if (result != RTC_SUCCESS)
         return fail_call(rtc, result);
     weir_status status = build(rtc, program, &plan->options, job);

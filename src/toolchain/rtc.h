@@ -31,8 +31,8 @@ bool wr_rtc_find(const wr_rtc *rtc, const char *name, void *function_pointer);
 
 /* What a vendor adds to a job. */
 typedef struct wr_rtc_plan {
+    const wr_toolchain *toolchain;
     const char *program_name;
-    const char *before, *after; /* lines around the job's source */
     wr_words options;
     const char *const *system_folders; /* may be NULL */
     const char *output;                /* "PTX" for what GetPTX gives */

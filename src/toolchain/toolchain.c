@@ -1,5 +1,9 @@
 #include "toolchain/toolchain.h"
 
+#include "common/base/error.h"
+
+#include <stdlib.h>
+
 const wr_toolchain *const wr_toolchains[] = {
 #ifdef WEIR_WITH_CUDA
     &wr_cuda_toolchain,
@@ -11,3 +15,23 @@ const wr_toolchain *const wr_toolchains[] = {
     &wr_host_toolchain,
 #endif
     NULL};
+
+weir_status wr_compile_either_way(wr_attempt *attempt, const wr_toolchain *toolchain,
+                                  const wr_compile_job *job, wr_bytes *image)
+{
+    struct wr_failure *latest = wr_error_set_aside();
+    weir_status status = attempt(toolchain, job, image);
+    char *complaint = status == WEIR_ERR_COMPILE ? strdup(wr_error_cause()) : NULL;
+
+    if (complaint != NULL) {
+        int native = weir_error_native();
+        wr_compile_job again = *job;
+
+        again.as_nvcc = true;
+        status = attempt(toolchain, &again, image);
+        if (status == WEIR_ERR_COMPILE && strlen(complaint) <= strlen(wr_error_cause()))
+            wr_error_set(status, native, "%s", complaint);
+        free(complaint);
+    }
+    return wr_error_conclude(latest, status);
+}

@@ -24,6 +24,13 @@ typedef struct wr_toolchain {
     weir_status (*check_image)(const void *image, size_t size, const char *arch);
 } wr_toolchain;
 
+/* What fails as it stands is compiled again with `as_nvcc` set, which reads it more as nvcc does.
+ * If that fails too, the shorter complaint stands. */
+typedef weir_status wr_attempt(const wr_toolchain *toolchain, const wr_compile_job *job,
+                               wr_bytes *image);
+weir_status wr_compile_either_way(wr_attempt *attempt, const wr_toolchain *toolchain,
+                                  const wr_compile_job *job, wr_bytes *image);
+
 extern const wr_toolchain wr_cuda_toolchain, wr_hip_toolchain, wr_host_toolchain;
 
 /* Those that were built, ending with NULL. */

@@ -48,9 +48,26 @@ TEST(host_kernel_compile, what_cannot_run_is_named_with_its_line, NEEDS_HOST)
     assert_refused("texture<float, 2> image;", "my kernels.cu:1:", "textures");
     assert_refused("__global__ void k() {}\nvoid f() { k<<<1, 1>>>(); }",
                    "my kernels.cu:2:", "<<<>>>");
-    assert_refused("\n#include <cuda_fp16.h>", "my kernels.cu:2", "does not have <cuda_fp16.h>");
+    assert_refused("\n#include <mma.h>", "my kernels.cu:2", "no tensor cores");
     assert_refused("\n\n__global__ int k() { return 1; }", "my kernels.cu:3", "void");
     assert_refused("__device__ int lost(); __global__ void k() { lost(); }", "do not link", "lost");
+}
+
+TEST(host_kernel_compile, host_code_in_the_file_is_left_out, NEEDS_HOST | NEEDS_HEAVY)
+{
+    const char *const host_code[] = {
+        "struct list { int *p = new int[4]; ~list() { delete[] p; } } all;",
+        "#include <iostream>\nint elsewhere(FILE *);\nvoid f() { if (elsewhere(stdin)) throw 1; }"};
+
+    for (size_t i = 0; i < COUNT_OF(host_code); i++) {
+        weir_module module =
+            test_module(0, test_format("%s\n__device__ int unused;\n" STORE, host_code[i]),
+                        (const char *const[]){"-DVALUE=5", NULL});
+        void *ptr;
+
+        ASSERT_OK(weir_module_global(module, "unused", &ptr, NULL));
+        ASSERT_EQ(stored_by(module), 5);
+    }
 }
 
 TEST(host_kernel_compile, lines_survive_the_rewriting, NEEDS_HOST)

@@ -9,6 +9,7 @@
 #include "toolchain/job.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #ifdef WEIR_WITH_CUDA
 #include "toolchain/nvidia/nvidia.h"
@@ -108,6 +109,65 @@ TEST(kernel_amd, the_kernels_compile_to_amd_machine_code, NEEDS_HEAVY)
 TEST(kernel_vendor, the_kernels_compile_to_nvidia_machine_code, NEEDS_HEAVY)
 {
     compile_every_kernel(with_compiler(false), nvidia_archs);
+}
+
+TEST(kernel_amd, the_device_library_compiles, NEEDS_HEAVY)
+{
+    const char *const names[] = {"cuda_habits", "groups", "hip_habits", "rounding", "small_floats"};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        free(compile(with_compiler(true), amd_archs[i % 2],
+                     test_format("tests/kernels/library/%s.cu", names[i]))
+                 .data);
+}
+
+TEST(kernel_amd, default_device_leaves_template_kernels_alone, NEEDS_NOTHING)
+{
+    const char *path =
+        scratch_file("k.cu", "struct box { int n; box(int m) : n(m) {} };\n"
+                             "template <class T> __global__ void k(T *p, box b) { *p = b.n; }\n"
+                             "template __global__ void k<int>(int *, box);\n");
+    wr_bytes code;
+
+    ASSERT_OK(try_compile(with_compiler(true), "gfx90a", path, WORDS("--default-device"), &code));
+    free(code.data);
+}
+
+/* The folder's name would run a command if it reached a shell. */
+static void compile_with_host_code(const char *arch, const char *variable, const char *program)
+{
+    const char *path =
+        scratch_file("$(touch ran) x/k.cu",
+                     "#include \"near.h\"\n#include <cuda_fp16.h>\n#include "
+                     "<hip/hip_runtime.h>\n#include <vector>\n"
+                     "int total(const std::vector<int> &all) { return (int)all.size(); }\n" ANSWER(
+                         "__shfl(NEAR, 0) + __half2int_rn(__half(2.0F))"));
+
+    if (test_run_program(WORDS("sh", "-c", "command -v \"$0\"", program)).exit_code != 0)
+        test_skip(test_format("no %s", program));
+    scratch_file("$(touch ran) x/near.h", "#define NEAR 1\n");
+    ASSERT_EQ(chdir(test_scratch_path("")), 0);
+    struct test_child child = run_weir_cc(WORDS("--list", "--arch", arch, path));
+    ASSERT_MSG(child.exit_code == 0, "%s", child.output);
+    ASSERT_CONTAINS(child.output, "kernel answer\n");
+    ASSERT_CONTAINS(run_weir_cc(WORDS("--list", "--arch", arch, "-W$(touch ran)", path)).output,
+                    "to a shell");
+    ASSERT(!file_exists("ran"));
+
+    setenv(variable, "absent", 1);
+    ASSERT_EQ(run_weir_cc(WORDS("--list", "--arch", arch, path)).exit_code, 1);
+}
+
+TEST(kernel_vendor, weir_cc_gives_host_code_to_nvcc, NEEDS_HEAVY)
+{
+    with_compiler(false);
+    compile_with_host_code("sm_90", "WEIR_NVCC", "nvcc");
+}
+
+TEST(kernel_vendor, weir_cc_gives_host_code_to_hipcc, NEEDS_HEAVY)
+{
+    with_compiler(true);
+    compile_with_host_code("gfx90a", "WEIR_HIPCC", "hipcc");
 }
 
 static void check_portable_source(const wr_toolchain *toolchain, const char *arch,

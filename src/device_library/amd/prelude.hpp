@@ -1,6 +1,13 @@
-/* What hipRTC lacks of CUDA, in any ROCm from 5.2. */
-#include "../common/language.hpp"
+/* What hipRTC and hipcc lack of CUDA, in any ROCm from 5.2. */
+#ifdef __HIPCC_RTC__
 #include "../gpu/c_library.hpp"
+#else
+#include <hip/hip_runtime.h>
+
+#include "../gpu/system_library.hpp"
+#endif
+
+#include "../common/language.hpp"
 
 #define WEIR_ON_HIP 1
 #ifndef __HIP_PLATFORM_AMD__
@@ -18,6 +25,7 @@
 #define assert(...)                                                                                \
     ((__VA_ARGS__) ? (void)0 : __assert_fail(#__VA_ARGS__, __FILE__, __LINE__, __func__))
 #endif
+#define __brkpt() __trap()
 #define __trap() __builtin_trap()
 #ifndef __grid_constant__
 #define __grid_constant__
@@ -31,6 +39,33 @@ template <class = void> __device__ inline void __nanosleep(unsigned)
 {
     __builtin_amdgcn_s_sleep(1);
 }
+
+template <class = void> __device__ inline unsigned atomicInc_system(unsigned *at, unsigned most)
+{
+    return __weir::update(at, [=](unsigned old) { return old >= most ? 0 : old + 1; });
+}
+
+template <class = void> __device__ inline unsigned atomicDec_system(unsigned *at, unsigned most)
+{
+    return __weir::update(at,
+                          [=](unsigned old) { return old == 0 || old > most ? most : old - 1; });
+}
+
+namespace __weir
+{
+/* A volatile load passes the first cache. */
+template <class T> __device__ inline T load_afresh(const T *address)
+{
+    struct parts {
+        typename unsigned_of<alignof(T) < 8 ? alignof(T) : 8>::type
+            each[sizeof(T) / (alignof(T) < 8 ? alignof(T) : 8)];
+    } loaded;
+
+    for (auto &part : loaded.each)
+        part = ((const volatile parts *)address)->each[&part - loaded.each];
+    return bits<T>(loaded);
+}
+} // namespace __weir
 
 /* An atomic for the whole device serves a block too. */
 #define WEIR_BLOCK_ATOMIC(name)                                                                    \
@@ -102,6 +137,11 @@ WEIR_BLOCK_ATOMIC(atomicOr) WEIR_BLOCK_ATOMIC(atomicXor)
         return ballot(mask, !predicate) == 0;
     }
 
+    template <class Mask> __device__ inline int uniform(Mask mask, int predicate)
+    {
+        return all(mask, predicate) || !any(mask, predicate);
+    }
+
     template <class Mask, class T> __device__ inline lanes match_any(Mask mask, T value)
     {
         unsigned long long bits = 0;
@@ -164,6 +204,7 @@ WEIR_BLOCK_ATOMIC(atomicOr) WEIR_BLOCK_ATOMIC(atomicXor)
 #define __ballot_sync weir_warp::ballot
 #define __any_sync weir_warp::any
 #define __all_sync weir_warp::all
+#define __uni_sync weir_warp::uniform
 #define __match_any_sync weir_warp::match_any
 #define __match_all_sync weir_warp::match_all
 #define __reduce_add_sync weir_warp::reduce_add
@@ -173,6 +214,10 @@ WEIR_BLOCK_ATOMIC(atomicOr) WEIR_BLOCK_ATOMIC(atomicXor)
 #define __reduce_or_sync weir_warp::reduce_or
 #define __reduce_xor_sync weir_warp::reduce_xor
 #define __syncwarp weir_warp::sync
-#define __activemask() __ballot(1)
+#define __activemask(...) __ballot(1)
 
+#include "../common/cuda_intrinsics.hpp"
+#include "../common/rounding.hpp"
+#ifdef __HIPCC_RTC__
 #include "../common/std.hpp"
+#endif

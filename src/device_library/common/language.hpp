@@ -3,6 +3,9 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
 
+/* C++17 dropped it, and nvcc only warns. */
+#define register
+
 /* HIP's older spellings. */
 #ifndef hipThreadIdx_x
 #define hipThreadIdx_x (threadIdx.x)
@@ -47,3 +50,58 @@ typedef unsigned long ulong;
 #define __WEIR_EACH_BINARY(X)                                                                      \
     X(atan2) X(copysign) X(fdim) X(fmax) X(fmin) X(fmod) X(hypot) X(nextafter) X(pow) X(remainder)
 // clang-format on
+
+/* Marks a function for kernels, and for any host code in the file. */
+#if defined(__CUDACC_RTC__) || defined(__HIPCC_RTC__)
+#define __WEIR_ANYWHERE __device__
+#elif defined(__NVCC__) || defined(__HIPCC__)
+#define __WEIR_ANYWHERE __host__ __device__
+#else
+#define __WEIR_ANYWHERE
+#endif
+
+namespace __weir
+{
+template <bool Condition, class T = void> struct when {
+};
+template <class T> struct when<true, T> {
+    typedef T type;
+};
+/* Keeps a parameter out of template argument deduction. */
+template <class T> using given = typename when<true, T>::type;
+
+template <unsigned Size> struct unsigned_of;
+template <> struct unsigned_of<1> {
+    typedef unsigned char type;
+};
+template <> struct unsigned_of<2> {
+    typedef unsigned short type;
+};
+template <> struct unsigned_of<4> {
+    typedef unsigned type;
+};
+template <> struct unsigned_of<8> {
+    typedef unsigned long long type;
+};
+
+#if !defined(__NVCC__) && !defined(__CUDACC_RTC__)
+template <class To, class From> __WEIR_ANYWHERE inline To bits(From from)
+{
+    To to = To();
+    __builtin_memcpy(&to, &from, sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
+    return to;
+}
+
+/* Replaces *address by change(*address), and returns what it was. */
+template <class T, class Change> __WEIR_ANYWHERE inline T update(T *address, Change change)
+{
+    typedef typename unsigned_of<sizeof(T)>::type U;
+    U old = __atomic_load_n((U *)address, __ATOMIC_RELAXED);
+
+    while (!__atomic_compare_exchange_n((U *)address, &old, bits<U>((T)change(bits<T>(old))), false,
+                                        __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
+    }
+    return bits<T>(old);
+}
+#endif
+} // namespace __weir

@@ -1,6 +1,8 @@
 /* What <cmath>, <cstddef>, <cstdint>, <cstdio> and <cstring> put in std. It comes last, since a
  * using-declaration takes only the overloads that it follows. */
-#define __WEIR_USING(name) using ::name;
+#define __WEIR_USING(name)                                                                         \
+    using ::name;                                                                                  \
+    using ::name##f;
 namespace std
 {
 // clang-format off

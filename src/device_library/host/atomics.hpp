@@ -1,31 +1,8 @@
-/* Atomics, and loads and stores with a cache hint. They are templates, so that a source's own
+/* Atomics. They are templates, so that a source's own
  * overload, such as the usual atomicAdd for double, takes precedence. */
 
 namespace __weir
 {
-template <size_t Size> struct unsigned_of;
-template <> struct unsigned_of<2> {
-    typedef uint16_t type;
-};
-template <> struct unsigned_of<4> {
-    typedef uint32_t type;
-};
-template <> struct unsigned_of<8> {
-    typedef uint64_t type;
-};
-
-/* Replaces *address by change(*address), and returns what it was. */
-template <class T, class Change> inline T update(T *address, Change change)
-{
-    typedef typename unsigned_of<sizeof(T)>::type U;
-    U old = __atomic_load_n((U *)address, __ATOMIC_RELAXED);
-
-    while (!__atomic_compare_exchange_n((U *)address, &old, bits<U>((T)change(bits<T>(old))), false,
-                                        __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
-    }
-    return bits<T>(old);
-}
-
 template <class T> inline T add(T *address, T value)
 {
     return __atomic_fetch_add(address, value, __ATOMIC_ACQ_REL);
@@ -46,6 +23,12 @@ template <class T> inline T compare_swap(T *address, T expected, T value)
     __atomic_compare_exchange(address, &expected, &value, false, __ATOMIC_ACQ_REL,
                               __ATOMIC_ACQUIRE);
     return expected;
+}
+
+template <class T> inline T load_afresh(const T *address)
+{
+    __threadfence_block();
+    return *address;
 }
 } // namespace __weir
 
@@ -78,35 +61,3 @@ __WEIR_ATOMICS(_block)
 __WEIR_ATOMICS(_system)
 __WEIR_ATOMIC(unsafeAtomicAdd, __weir::add(address, value))
 __WEIR_ATOMIC(safeAtomicAdd, __weir::add(address, value))
-
-#define __WEIR_LOAD(name)                                                                          \
-    template <class T> inline T name(const T *address)                                             \
-    {                                                                                              \
-        return *address;                                                                           \
-    }
-#define __WEIR_STORE(name)                                                                         \
-    template <class T> inline void name(T *address, __weir::given<T> value)                        \
-    {                                                                                              \
-        *address = value;                                                                          \
-    }
-
-__WEIR_LOAD(__ldg)
-__WEIR_LOAD(__ldca)
-__WEIR_LOAD(__ldcs)
-__WEIR_LOAD(__ldlu)
-__WEIR_STORE(__stwb)
-__WEIR_STORE(__stcg)
-__WEIR_STORE(__stcs)
-__WEIR_STORE(__stwt)
-
-/* These two pass a GPU's first cache, so programs poll with them. */
-template <class T> inline T __ldcg(const T *address)
-{
-    __threadfence_block();
-    return *address;
-}
-
-template <class T> inline T __ldcv(const T *address)
-{
-    return __ldcg(address);
-}

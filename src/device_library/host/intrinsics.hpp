@@ -1,4 +1,4 @@
-/* Integer intrinsics, casts of bits, and conversions and arithmetic with a stated rounding. */
+/* Integer intrinsics, and casts of bits. */
 #define __WEIR_DEFINE(signature, ...)                                                              \
     inline signature                                                                               \
     {                                                                                              \
@@ -75,92 +75,6 @@ inline unsigned __byte_perm(unsigned x, unsigned y, unsigned selector)
         result |= (unsigned)(bytes >> 8 * (selector >> 4 * i & 7) & 0xff) << 8 * i;
     return result;
 }
-
-#define __WEIR_DOT(T, Byte)                                                                        \
-    inline T __dp4a(T x, T y, T sum)                                                               \
-    {                                                                                              \
-        for (int shift = 0; shift < 32; shift += 8)                                                \
-            sum = (T)((unsigned)sum + (unsigned)((Byte)(x >> shift) * (Byte)(y >> shift)));        \
-        return sum;                                                                                \
-    }
-
-__WEIR_DOT(int, signed char)
-__WEIR_DOT(unsigned, unsigned char)
-
-extern "C" int fesetround(int mode) noexcept;
-
-namespace __weir
-{
-/* The values of FE_TONEAREST and its kin, where they are known without <fenv.h>. */
-#if defined(__x86_64__) || defined(__i386__)
-enum rounding { rn = 0, rd = 0x400, ru = 0x800, rz = 0xc00 };
-#elif defined(__aarch64__) || defined(__arm__)
-enum rounding { rn = 0, ru = 0x400000, rd = 0x800000, rz = 0xc00000 };
-#elif defined(__riscv)
-enum rounding { rn = 0, rz = 1, rd = 2, ru = 3 };
-#else
-enum rounding { rn = 0, rz = 1, ru = 2, rd = 3 };
-#endif
-
-/* Volatile values keep the operation between the changes of mode, and out of a fused one. */
-template <class Result, class T, class Operation>
-inline Result rounded(rounding mode, Operation operation, T x, T y = T(), T z = T())
-{
-    if (mode != rn)
-        fesetround(mode);
-    volatile T a = x, b = y, c = z;
-    volatile Result result = (Result)operation(a, b, c);
-    if (mode != rn)
-        fesetround(rn);
-    return result;
-}
-
-/* An NVIDIA GPU clamps what is out of range. A NaN gives the top bit, or 0 if both types are short.
- */
-template <class Integer, class T> inline Integer clamped(T whole)
-{
-    const Integer top = (Integer)(1ULL << (8 * sizeof(Integer) - 1));
-    const Integer least = (Integer)-1 < 0 ? top : 0, most = ~least;
-
-    if (whole != whole)
-        return sizeof(T) == 4 && sizeof(Integer) == 4 ? 0 : top;
-    return whole <= (double)least ? least : whole >= (double)most ? most : (Integer)whole;
-}
-} // namespace __weir
-
-#define __WEIR_ROUNDED(name, mode, Result, From, parameters, value, ...)                           \
-    template <class = void, class T = From> inline Result name##_##mode parameters(From)           \
-    {                                                                                              \
-        return __weir::rounded<Result, T>(                                                         \
-            __weir::mode, [](T a, T b, T c) { return (void)b, (void)c, value; }, __VA_ARGS__);     \
-    }
-#define __WEIR_ARITHMETIC(prefix, fused, mode, T)                                                  \
-    __WEIR_ROUNDED(prefix##add, mode, T, T, __WEIR_XY, a + b, x, y)                                \
-    __WEIR_ROUNDED(prefix##sub, mode, T, T, __WEIR_XY, a - b, x, y)                                \
-    __WEIR_ROUNDED(prefix##mul, mode, T, T, __WEIR_XY, a *b, x, y)                                 \
-    __WEIR_ROUNDED(prefix##div, mode, T, T, __WEIR_XY, a / b, x, y)                                \
-    __WEIR_ROUNDED(prefix##rcp, mode, T, T, __WEIR_X, 1 / a, x)                                    \
-    __WEIR_ROUNDED(prefix##sqrt, mode, T, T, __WEIR_X, sqrt(a), x)                                 \
-    __WEIR_ROUNDED(fused, mode, T, T, __WEIR_XYZ, fma(a, b, c), x, y, z)
-#define __WEIR_TO_INTEGER(name, Integer, mode, whole)                                              \
-    __WEIR_DEFINE(Integer __float2##name##_##mode(float x), __weir::clamped<Integer>(whole(x)))    \
-    __WEIR_DEFINE(Integer __double2##name##_##mode(double x), __weir::clamped<Integer>(whole(x)))  \
-    __WEIR_ROUNDED(__##name##2float, mode, float, Integer, __WEIR_X, a, x)
-#define __WEIR_MODE(mode, whole)                                                                   \
-    __WEIR_ARITHMETIC(__f, __fmaf, mode, float)                                                    \
-    __WEIR_ARITHMETIC(__d, __fma, mode, double)                                                    \
-    __WEIR_TO_INTEGER(int, int, mode, whole)                                                       \
-    __WEIR_TO_INTEGER(uint, unsigned, mode, whole)                                                 \
-    __WEIR_TO_INTEGER(ll, long long, mode, whole)                                                  \
-    __WEIR_TO_INTEGER(ull, unsigned long long, mode, whole)                                        \
-    __WEIR_ROUNDED(__double2float, mode, float, double, __WEIR_X, a, x)                            \
-    __WEIR_ROUNDED(__ll2double, mode, double, long long, __WEIR_X, a, x)                           \
-    __WEIR_ROUNDED(__ull2double, mode, double, unsigned long long, __WEIR_X, a, x)
-
-__WEIR_MODE(rn, rint)
-__WEIR_MODE(rz, trunc)
-__WEIR_MODE(ru, ceil)
-__WEIR_MODE(rd, floor)
 
 #ifdef __WEIR_OBSERVED
 /* The compiler would expand these in place, where the checker does not see them. */

@@ -74,21 +74,6 @@ inline long long clock64()
 
 namespace __weir
 {
-template <bool Condition, class T = void> struct when {
-};
-template <class T> struct when<true, T> {
-    typedef T type;
-};
-/* Keeps a parameter out of template argument deduction. */
-template <class T> using given = typename when<true, T>::type;
-
-template <class To, class From> inline To bits(From from)
-{
-    To to = To();
-    __builtin_memcpy(&to, &from, sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
-    return to;
-}
-
 /* Initialises the reference that an `extern __shared__` declaration becomes. */
 template <class Reference> struct dynamic_shared;
 template <class T> struct dynamic_shared<T &> {

@@ -116,18 +116,6 @@ __WEIR_CLASS(signbit)
     {                                                                                              \
         typedef decltype(a + b) T;                                                                 \
         return (T)b beats(T) a || a != a ? (T)b : (T)a;                                            \
-    }                                                                                              \
-    inline unsigned u##name(unsigned a, unsigned b)                                                \
-    {                                                                                              \
-        return name(a, b);                                                                         \
-    }                                                                                              \
-    inline long long ll##name(long long a, long long b)                                            \
-    {                                                                                              \
-        return name(a, b);                                                                         \
-    }                                                                                              \
-    inline unsigned long long ull##name(unsigned long long a, unsigned long long b)                \
-    {                                                                                              \
-        return name(a, b);                                                                         \
     }
 
 __WEIR_EXTREME(min, <)

@@ -11,6 +11,9 @@
 #include "atomics.hpp"
 #include "maths.hpp"
 #include "extras.hpp"
+#include "../common/cuda_intrinsics.hpp"
+#include "../common/rounding.hpp"
+#include "../common/vector_operators.hpp"
 #include "intrinsics.hpp"
 #include "../common/std.hpp"
 enum { __weir_prelude_ends };

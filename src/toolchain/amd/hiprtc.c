@@ -13,7 +13,6 @@
 
 #define EXPAND_AND_QUOTE(macro) WR_QUOTE(macro)
 #define HIP_SONAME(name) name ".so." EXPAND_AND_QUOTE(HIP_VERSION_MAJOR)
-#define PRELUDE "#include <weir-device/amd/prelude.hpp>\n"
 
 static weir_status open_library(wr_hasher *identity);
 
@@ -123,11 +122,11 @@ static weir_status open_with_bitcode(void)
     return WEIR_OK;
 }
 
-static weir_status compile(const wr_compile_job *job, wr_bytes *image)
+static weir_status attempt(const wr_toolchain *toolchain, const wr_compile_job *job,
+                           wr_bytes *image)
 {
     wr_rtc_plan plan = {.program_name = "weir-kernel.hip", /* becomes the name of a file */
-                        .before = PRELUDE,
-                        .after = "",
+                        .toolchain = toolchain,
                         .output = job->relocatable ? "Bitcode" : "Code"};
 
     WR_TRY(job->relocatable ? open_with_bitcode() : wr_rtc_open(&rtc));
@@ -144,14 +143,24 @@ static weir_status compile(const wr_compile_job *job, wr_bytes *image)
     if (job->relocatable)
         WR_WORDS_ADD(&plan.options, "-fgpu-rdc");
     wr_words_add(&plan.options, (const char *const *)job->options.items);
-    if (job->default_device) {
-        plan.before = PRELUDE "#pragma clang force_cuda_host_device begin\n";
-        plan.after = "#pragma clang force_cuda_host_device end\n";
-    }
     pthread_mutex_lock(&compiling);
     weir_status status = wr_rtc_compile(&rtc, &plan, job, image);
     pthread_mutex_unlock(&compiling);
     return status;
+}
+
+/* Clang's way of making functions the device's refuses a template kernel, and what only host code
+ * calls does not need it. */
+static weir_status compile(const wr_compile_job *job, wr_bytes *image)
+{
+    weir_status status = wr_compile_either_way(attempt, &wr_hip_toolchain, job, image);
+    wr_compile_job plain = *job;
+
+    if (status != WEIR_ERR_COMPILE || !job->default_device ||
+        strstr(wr_error_cause(), "'global' and 'device' attributes") == NULL)
+        return status;
+    plain.default_device = false;
+    return wr_compile_either_way(attempt, &wr_hip_toolchain, &plain, image);
 }
 
 const wr_toolchain wr_hip_toolchain = {"hip", WR_TARGET_AMD, identify,
@@ -185,7 +194,7 @@ weir_status wr_hip_link(const char *arch, const weir_image *images, size_t count
     for (size_t i = 0; i < count && status == WEIR_OK; i++)
         status = add_bitcode(&scratch, &images[i], i, &job.options);
     if (status == WEIR_OK)
-        status = compile(&job, image);
+        status = attempt(&wr_hip_toolchain, &job, image);
     wr_words_free(&job.options);
     wr_scratch_close(&scratch);
     return status;

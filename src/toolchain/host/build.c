@@ -16,6 +16,7 @@
 #define OBJECT "kernels.o"
 #define SPACED_OBJECT "spaced.o"
 #define SUPPORT "support.cpp"
+#define SCRIPT "device-code.ld"
 #define TABLE "table"
 #define LIBRARY "module.so"
 
@@ -70,17 +71,13 @@ static weir_status examine_object(const wr_scratch *scratch, bool *observed)
     return status;
 }
 
-static weir_status make_module(const wr_scratch *scratch, const char *const *options,
-                               wr_bytes *image)
+static weir_status link_library(const wr_scratch *scratch, bool observed,
+                                const char *const *options)
 {
     wr_scratch_path support = wr_scratch_at(scratch, SUPPORT);
-    wr_words command = {0};
-    bool observed = false;
-
-    WR_TRY(examine_object(scratch, &observed));
     wr_scratch_path object = wr_scratch_at(scratch, observed ? SPACED_OBJECT : OBJECT);
-    WR_TRY(wr_scratch_print(scratch, SUPPORT,
-                            "#include \"" WR_DEVICE_LIBRARY "/host/support.hpp\"\n"));
+    wr_words command = {0};
+
     WR_WORDS_ADD(&command, "-std=c++11", "-O2", "-w", "-pipe", "-fPIC", "-fno-exceptions",
                  "-fno-stack-protector", "-ftls-model=local-dynamic", support.text, object.text);
     /* -Bsymbolic keeps the module's names its own, whatever the program exports. */
@@ -90,28 +87,51 @@ static weir_status make_module(const wr_scratch *scratch, const char *const *opt
         WR_WORDS_ADD(&command, WRAPPED_IF_OBSERVED, "-Wl,--sort-section=name");
     wr_words_add(&command, options);
     WR_WORDS_ADD(&command, "-nodefaultlibs", "-lm", "-lc", "-lgcc");
-    WR_TRY(wr_host_compiler_run(scratch, &command, LIBRARY, FAILURE));
-    return pack(scratch, LIBRARY, image);
+    return wr_host_compiler_run(scratch, &command, LIBRARY, FAILURE);
 }
 
-static weir_status report_warnings(const wr_compile_job *job, const wr_scratch *scratch)
+/* A file with host code fails the plain link: it needs the C++ library, or functions from
+ * elsewhere, or has an object to destroy at exit. Then only what kernels and variables reach is
+ * kept. Device variables have no constructors, so none runs. */
+static weir_status link_device_code(const wr_scratch *scratch, bool observed)
 {
-    wr_bytes log;
+    wr_scratch_path script = wr_scratch_at(scratch, SCRIPT);
 
-    if (job->warned == NULL)
+    wr_error_mute();
+    weir_status status =
+        link_library(scratch, observed, (const char *const[]){"-Wl,--wrap=__cxa_atexit", NULL});
+    wr_error_unmute();
+    if (status == WEIR_OK)
         return WEIR_OK;
-    WR_TRY(wr_scratch_read(scratch, WR_COMPILER_LOG, &log));
-    if (log.size != 0)
-        job->warned(job->context, log.data);
-    free(log.data);
-    return WEIR_OK;
+    (void)remove(wr_scratch_at(scratch, WR_COMPILER_LOG).text);
+    WR_TRY(wr_scratch_print(
+        scratch, SCRIPT,
+        "VERSION { { global: __weir_module; local: *; }; }\n"
+        "SECTIONS {\n  weir_kernels : { KEEP(*(weir_kernels)) }\n"
+        "  /DISCARD/ : { *(.init_array .init_array.*) }\n} INSERT AFTER .data;\n"));
+    return link_library(scratch, observed,
+                        (const char *const[]){"-Wl,--gc-sections", "-T", script.text,
+                                              "-Wl,--as-needed", "-lstdc++", "-lgcc_s", NULL});
+}
+
+static weir_status make_module(const wr_scratch *scratch, const char *const *options,
+                               wr_bytes *image)
+{
+    bool observed = false;
+
+    WR_TRY(examine_object(scratch, &observed));
+    WR_TRY(wr_scratch_print(scratch, SUPPORT,
+                            "#include \"" WR_DEVICE_LIBRARY "/host/support.hpp\"\n"));
+    WR_TRY(options != NULL ? link_library(scratch, observed, options)
+                           : link_device_code(scratch, observed));
+    return pack(scratch, LIBRARY, image);
 }
 
 static weir_status compile_in(const wr_scratch *scratch, const wr_compile_job *job, wr_bytes *image)
 {
     WR_TRY(wr_device_library_write(scratch, WR_TARGET_HOST));
     WR_TRY(wr_translate(job, scratch, OBJECT));
-    WR_TRY(report_warnings(job, scratch));
+    WR_TRY(wr_driver_report_warnings(job, scratch));
     if (job->amend != NULL)
         WR_TRY(job->amend(wr_scratch_at(scratch, OBJECT).text));
     if (!job->relocatable)
@@ -120,20 +140,30 @@ static weir_status compile_in(const wr_scratch *scratch, const wr_compile_job *j
     return pack(scratch, OBJECT, image);
 }
 
+static weir_status attempt(const wr_toolchain *toolchain, const wr_compile_job *job,
+                           wr_bytes *image)
+{
+    wr_scratch scratch;
+
+    (void)toolchain;
+    WR_TRY(wr_scratch_open(&scratch));
+    weir_status status = compile_in(&scratch, job, image);
+    wr_scratch_close(&scratch);
+    return status;
+}
+
 static weir_status compile(const wr_compile_job *job, wr_bytes *image)
 {
     struct utsname system;
-    wr_scratch scratch;
 
     if (job->arch != NULL && uname(&system) == 0 && strcmp(job->arch, system.machine) != 0)
         return wr_fail(WEIR_ERR_INVALID_VALUE,
                        "the host backend compiles for this processor, %s, and not for `%s`; a "
                        "GPU's name looks like sm_90 or gfx90a",
                        system.machine, job->arch);
-    WR_TRY(wr_scratch_open(&scratch));
-    weir_status status = compile_in(&scratch, job, image);
-    wr_scratch_close(&scratch);
-    return status;
+    /* A job that prepares the text has seen to its host code. */
+    return job->prepare != NULL ? attempt(&wr_host_toolchain, job, image)
+                                : wr_compile_either_way(attempt, &wr_host_toolchain, job, image);
 }
 
 /* An image says which processor it is for, and only this one can be asked about. */

@@ -337,7 +337,8 @@ static void device(rewriter *r, size_t marker)
          at = step(r, at))
         variable = at < r->tokens->count && !is(r, at, "operator") && !is(r, at, "__weir_shared") &&
                    (!is(r, at, "(") || wr_is_annotation(r->tokens, at - 1));
-    replace(r, marker, variable && !is(r, marker - 1, "extern") ? "__attribute__((used))" : "");
+    replace(r, marker,
+            variable && !is(r, marker - 1, "extern") ? "__attribute__((used, retain))" : "");
 }
 
 /* Source written for NVRTC, which has no <stdint.h>, spells these as long long. The system's own

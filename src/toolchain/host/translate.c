@@ -32,6 +32,8 @@ static void add_language_options(wr_words *command, const wr_compile_job *job)
     WR_WORDS_ADD(command, "-std=c++17", "-O2", "-fPIC", "-fno-exceptions", "-fno-rtti",
                  "-fno-threadsafe-statics", "-fno-math-errno", "-fno-stack-protector",
                  "-fdiagnostics-color=never", "-Wno-unknown-pragmas");
+    if (job->as_nvcc) /* for the host code in the file */
+        WR_WORDS_ADD(command, "-fexceptions", "-frtti");
     /* Less than -ffast-math, since a GPU's fast mode keeps NaNs, infinities and the order of sums.
      */
     if (job->fast_math)
@@ -52,6 +54,9 @@ weir_status wr_preprocess(const wr_compile_job *job, const wr_scratch *scratch,
     /* The checking forms of printf and memcpy would go round the module's own. */
     WR_WORDS_ADD(&command, "-E", "-U_FORTIFY_SOURCE", "-include", prelude.text);
     wr_words_print(&command, "-D__WEIR_WARP_SIZE=%u", profile->warp_size);
+    if (job->as_nvcc)
+        WR_WORDS_ADD(&command, "-include",
+                     wr_scratch_at(scratch, WR_DEVICE_LIBRARY "/host/as_nvcc.hpp").text);
     wr_device_library_add_folders(scratch, job, &command);
     if (job->directory != NULL)
         WR_WORDS_ADD(&command, "-iquote", job->directory);
@@ -170,8 +175,8 @@ static weir_status compile(const wr_compile_job *job, const wr_scratch *scratch,
     wr_words command = {0};
 
     add_language_options(&command, job);
-    /* GPU compilers accept the type punning, narrowing and `register` that kernels are full of. */
-    WR_WORDS_ADD(&command, "-c", "-pipe", "-fno-strict-aliasing", "-Wno-narrowing", "-Wno-register",
+    /* GPU compilers accept the type punning and narrowing that kernels are full of. */
+    WR_WORDS_ADD(&command, "-c", "-pipe", "-fno-strict-aliasing", "-Wno-narrowing",
                  "-Wno-attributes", "-fno-builtin-printf", "-ftls-model=local-dynamic",
                  "-ffunction-sections", "-fdata-sections", "-fcheck-new");
     /* A GPU comes back from a function that lacks its `return`. So does GCC's code, with this

@@ -127,13 +127,12 @@ static bool is_for_host_code(const char *option)
     return strcmp(option, "-g") == 0 || (wr_starts_with(option, "-O") && strlen(option) <= 3);
 }
 
-static weir_status compile(const wr_compile_job *job, const char *prelude, wr_bytes *image)
+static weir_status attempt(const wr_toolchain *toolchain, const wr_compile_job *job,
+                           wr_bytes *image)
 {
     char program_name[WR_MAX_NAME_BYTES + 32];
-    wr_rtc_plan plan = {.program_name = program_name,
-                        .before = prelude,
-                        .after = "",
-                        .system_folders = nvrtc.folders};
+    wr_rtc_plan plan = {
+        .toolchain = toolchain, .program_name = program_name, .system_folders = nvrtc.folders};
 
     if (wr_cuda_arch_number(job->arch) == 0)
         return wr_fail(WEIR_ERR_INVALID_VALUE,
@@ -157,11 +156,9 @@ static weir_status compile(const wr_compile_job *job, const char *prelude, wr_by
     return wr_rtc_compile(&rtc, &plan, job, image);
 }
 
-#define PRELUDE "#include <weir-device/nvidia/prelude.hpp>\n"
-
 static weir_status compile_cuda(const wr_compile_job *job, wr_bytes *image)
 {
-    return compile(job, "#define WEIR_ON_CUDA 1\n" PRELUDE, image);
+    return wr_compile_either_way(attempt, &wr_cuda_toolchain, job, image);
 }
 
 const wr_toolchain wr_cuda_toolchain = {"cuda",         WR_TARGET_NVIDIA, identify,
@@ -170,8 +167,7 @@ const wr_toolchain wr_cuda_toolchain = {"cuda",         WR_TARGET_NVIDIA, identi
 #ifdef WEIR_HIP_NVIDIA
 static weir_status compile_hip(const wr_compile_job *job, wr_bytes *image)
 {
-    return compile(job, "#define WEIR_ON_HIP 1\n#define __HIP_PLATFORM_NVIDIA__ 1\n" PRELUDE,
-                   image);
+    return wr_compile_either_way(attempt, &wr_hip_toolchain, job, image);
 }
 
 const wr_toolchain wr_hip_toolchain = {"hip",          WR_TARGET_NVIDIA, identify,

@@ -1,0 +1,47 @@
+/* What CUDA has and HIP lacks, for the host and AMD. They are templates so that they yield to a
+ * source, or a later ROCm, that has its own. */
+#define __WEIR_EXTREME_OF(name, T, beats)                                                          \
+    template <class = void> __WEIR_ANYWHERE inline T name(T a, T b)                                \
+    {                                                                                              \
+        return b beats a ? b : a;                                                                  \
+    }
+#define __WEIR_EXTREMES(prefix, T)                                                                 \
+    __WEIR_EXTREME_OF(prefix##min, T, <) __WEIR_EXTREME_OF(prefix##max, T, >)
+
+__WEIR_EXTREMES(u, unsigned)
+__WEIR_EXTREMES(ll, long long)
+__WEIR_EXTREMES(ull, unsigned long long)
+
+#define __WEIR_DOT(T, Byte)                                                                        \
+    template <class = void> __WEIR_ANYWHERE inline T __dp4a(T x, T y, T sum)                       \
+    {                                                                                              \
+        for (int shift = 0; shift < 32; shift += 8)                                                \
+            sum = (T)((unsigned)sum + (unsigned)((Byte)(x >> shift) * (Byte)(y >> shift)));        \
+        return sum;                                                                                \
+    }
+
+__WEIR_DOT(int, signed char)
+__WEIR_DOT(unsigned, unsigned char)
+
+#define __WEIR_LOAD(name, value)                                                                   \
+    template <class T> __WEIR_ANYWHERE inline T name(const T *address)                             \
+    {                                                                                              \
+        return value;                                                                              \
+    }
+#define __WEIR_STORE(name)                                                                         \
+    template <class T> __WEIR_ANYWHERE inline void name(T *address, __weir::given<T> value)        \
+    {                                                                                              \
+        *address = value;                                                                          \
+    }
+
+__WEIR_LOAD(__ldg, *address)
+__WEIR_LOAD(__ldca, *address)
+__WEIR_LOAD(__ldcs, *address)
+__WEIR_LOAD(__ldlu, *address)
+/* These two pass a GPU's first cache, so programs poll with them. */
+__WEIR_LOAD(__ldcg, __weir::load_afresh(address))
+__WEIR_LOAD(__ldcv, __weir::load_afresh(address))
+__WEIR_STORE(__stwb)
+__WEIR_STORE(__stcg)
+__WEIR_STORE(__stcs)
+__WEIR_STORE(__stwt)
