@@ -169,16 +169,23 @@ static uintptr_t map_at(uintptr_t address, int flags)
     return (uintptr_t)start;
 }
 
+static uint64_t pinned_mapping(uintptr_t address)
+{
+    return wr_mapping_of(address, WEIR_MEMORY_PINNED);
+}
+
 TEST(watch_mapping, a_shared_mapping_is_told_from_what_replaces_it, NEEDS_NOTHING)
 {
     uintptr_t start = map_at(0, MAP_SHARED);
-    uint64_t first = wr_mapped_file(start);
+    uint64_t first = pinned_mapping(start);
 
     ASSERT(first != 0 && !wr_is_inaccessible(start));
-    ASSERT_EQ(wr_mapped_file(start + MIB - 1), first);
-    ASSERT(wr_mapped_file(start + MIB) != first);
-    ASSERT(wr_mapped_file(map_at(start, MAP_SHARED | MAP_FIXED)) != first);
-    ASSERT_EQ(wr_mapped_file(map_at(start, MAP_PRIVATE | MAP_FIXED)), 0);
+    ASSERT_EQ(pinned_mapping(start + MIB - 1), first);
+    ASSERT(pinned_mapping(start + MIB) != first);
+    ASSERT(pinned_mapping(map_at(start, MAP_SHARED | MAP_FIXED)) != first);
+    ASSERT_EQ(pinned_mapping(map_at(start, MAP_PRIVATE | MAP_FIXED)), 0);
+    ASSERT(wr_mapping_of(start, WEIR_MEMORY_DEVICE) != 0);
     ASSERT_EQ(mprotect((void *)start, MIB, PROT_NONE), 0);
+    ASSERT_EQ(wr_mapping_of(start, WEIR_MEMORY_DEVICE), 0);
     ASSERT(wr_is_inaccessible(start));
 }

@@ -16,7 +16,7 @@ typedef struct wr_allocation {
      * allocates and frees makes the same finding again, but one that only allocates does not. */
     unsigned sibling;
     bool freed_at_exit;
-    uint64_t mapped_file; /* of pinned memory as it was freed; see wr_mapped_file */
+    uint64_t mapping; /* as it was freed; see wr_mapping_of */
     wr_tree records[WR_MODES];
     unsigned kernels;     /* that are running and have been admitted to it */
     uint64_t last_kernel; /* the time of the latest of those */

@@ -79,7 +79,7 @@ void wr_check_memory_ended(const wr_extent *extent)
 {
     bool early = false;
     bool may_stay_mapped = wr_active->is_gpu && extent->origin == WR_ORIGIN_MALLOC;
-    uint64_t mapped_file = may_stay_mapped ? wr_mapped_file((uintptr_t)extent->base) : 0;
+    uint64_t mapping = may_stay_mapped ? wr_mapping_of((uintptr_t)extent->base, extent->kind) : 0;
 
     wr_check_lock_for_call();
     wr_allocation *allocation = wr_allocation_live(extent->base);
@@ -87,7 +87,7 @@ void wr_check_memory_ended(const wr_extent *extent)
         allocation != NULL || extent->origin == WR_ORIGIN_VENDOR ? wr_step_on_host() : NULL;
     if (step != NULL) {
         if (allocation != NULL) {
-            allocation->mapped_file = mapped_file;
+            allocation->mapping = mapping;
             wr_allocation_free(allocation, step);
         }
         early = judge_free(allocation, extent, step);
@@ -111,7 +111,8 @@ void wr_check_memory_ended(const wr_extent *extent)
 static bool is_still_freed(const wr_allocation *allocation, uintptr_t address)
 {
     return wr_is_inaccessible(address) ||
-           (allocation->mapped_file != 0 && allocation->mapped_file == wr_mapped_file(address));
+           (allocation->mapping != 0 &&
+            allocation->mapping == wr_mapping_of(address, allocation->kind));
 }
 
 /* The allocation whose padding holds `address`, which therefore is nobody else's; or NULL. */
