@@ -137,7 +137,7 @@ static void growing_table(struct scene *s)
     }
 }
 
-TEST(check_load, long_histories_in_one_array, NEEDS_HEAVY | NEEDS_UNCHECKED)
+TEST(check_load, long_histories_in_one_array, NEEDS_HEAVY | NEEDS_UNCHECKED | NEEDS_FULL_SIZE)
 {
     scenario_both(columns_on_two_streams, "bytes 200500 to 200500");
     scenario_both(growing_table, "bytes 50000 to 50000");

@@ -390,7 +390,7 @@ static void work_apart(int index, void *data)
     weir_stream second = test_stream(0, WEIR_STREAM_NONBLOCKING);
     char *pinned = s->pinned + 64 * index;
 
-    for (int round = 0; round < 300; round++) {
+    for (int round = 0; round < test_scaled(300); round++) {
         void *block;
 
         ASSERT_OK(weir_malloc_async(WEIR_MEMORY_DEVICE, 64, first, &block));
