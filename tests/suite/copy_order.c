@@ -15,7 +15,8 @@ static char *filled(int device, weir_memory kind, int value, size_t size)
     return ptr;
 }
 
-/* Copies 4 * `quarter` bytes, a quarter by each sort of call. */
+/* Copies 4 * `quarter` bytes, a quarter by each sort of call. Columns are whole words: on AMD with
+ * no kernels, others take a call for each row, and would fill the vendor's queue. */
 static void copy_by_each_call(char *dst, const char *src, size_t quarter, weir_stream stream)
 {
     size_t step = quarter / ITEMS;
@@ -23,11 +24,11 @@ static void copy_by_each_call(char *dst, const char *src, size_t quarter, weir_s
     weir_copy3d boxes[ITEMS];
 
     for (size_t i = 0; i < ITEMS; i++) {
-        size_t column = 3 * quarter + i * 2;
+        size_t column = 3 * quarter + i * 4;
 
         flat[i] = (weir_copy){dst + 2 * quarter + i * step, src + 2 * quarter + i * step, step};
         boxes[i] =
-            (weir_copy3d){dst + column, 2 * ITEMS, 0, src + column, 2 * ITEMS, 0, 2, step / 2, 1};
+            (weir_copy3d){dst + column, 4 * ITEMS, 0, src + column, 4 * ITEMS, 0, 4, step / 4, 1};
     }
     ASSERT_OK(weir_memcpy_async(dst, src, quarter, stream));
     for (size_t column = quarter; column < quarter + 16; column += 8)

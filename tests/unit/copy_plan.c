@@ -93,6 +93,16 @@ TEST(copy_plan, the_vendor_keeps_what_it_does_well, NEEDS_NOTHING)
     ASSERT_EQ(route(pinned, local, packing(rows(101, 357, 32768)), nvidia), WR_ROUTE_VENDOR);
 }
 
+TEST(copy_plan, what_amds_copy_engine_refuses_goes_to_a_kernel, NEEDS_NOTHING)
+{
+    weir_copy3d shifted = rows(4096, 4144, 64);
+
+    shifted.src = address + 7;
+    ASSERT_EQ(route(pinned, local, shifted, amd), WR_ROUTE_KERNEL);
+    ASSERT_EQ(route(pinned, local, shifted, nvidia), WR_ROUTE_VENDOR);
+    ASSERT_EQ(route(pinned, local, rows(7, 512 * MIB, 8), amd), WR_ROUTE_KERNEL);
+}
+
 TEST(copy_plan, odd_pitches_avoid_amds_copy_engine, NEEDS_NOTHING)
 {
     ASSERT_EQ(route(pinned, local, rows(4096, 4146, 4096), amd), WR_ROUTE_KERNEL);

@@ -126,7 +126,8 @@ static bool kernel_wins_on_device(const weir_copy3d *box, const wr_traits *trait
 
     if (wr_box_rows(box) > 1)
         return box->depth > 1 || box->height >= wr_threshold.device_rows ||
-               wr_box_bytes(box) >= wr_threshold.device_bytes || !wr_vendor_takes_rows(box);
+               wr_box_bytes(box) >= wr_threshold.device_bytes ||
+               !wr_vendor_copies_rows(box, traits);
     /* NVIDIA's copy is slow only where the addresses differ modulo 4. */
     return box->width >= wr_threshold.device_bytes &&
            (traits->is_amd ? (dst | src | box->width) % 16 : (dst ^ src) % 4) != 0;
@@ -140,7 +141,7 @@ static size_t all_strides(const weir_copy3d *box)
 /* HIP makes one transfer of each row unless the pitches are multiples of 4. */
 static size_t vendor_transfers(const weir_copy3d *box, const wr_traits *traits)
 {
-    if (!wr_vendor_takes_rows(box) || (traits->is_amd && all_strides(box) % 4 != 0))
+    if (!wr_vendor_copies_rows(box, traits) || (traits->is_amd && all_strides(box) % 4 != 0))
         return wr_box_rows(box);
     if (box->depth == 1 || wr_vendor_takes_planes(box, traits))
         return 1;

@@ -156,6 +156,16 @@ static inline bool wr_vendor_takes_rows(const weir_copy3d *box)
     return box->dst_pitch < WR_VENDOR_PITCH_LIMIT && box->src_pitch < WR_VENDOR_PITCH_LIMIT;
 }
 
+/* ROCm gives pitches that are multiples of 4 to a copy engine. If that refuses an address or a
+ * pitch, ROCm 7.2 waits for ever for the copy that it did not start. */
+static inline bool wr_vendor_copies_rows(const weir_copy3d *box, const wr_traits *traits)
+{
+    if (!traits->is_amd || (box->dst_pitch | box->src_pitch) % 4 != 0)
+        return wr_vendor_takes_rows(box);
+    return ((uintptr_t)box->dst | (uintptr_t)box->src) % 4 == 0 &&
+           wr_max(box->dst_pitch, box->src_pitch) <= 256 * WR_MIB;
+}
+
 static inline bool wr_vendor_takes_planes(const weir_copy3d *box, const wr_traits *traits)
 {
     return traits->has_copy3d && wr_vendor_takes_rows(box) &&

@@ -23,9 +23,10 @@ static void advance(weir_copy3d *box, size_t dst_step, size_t src_step)
 
 static weir_status do_plane(wr_target target, weir_copy3d plane, const unsigned char *value)
 {
-    if (plane.height > 1 && wr_vendor_takes_rows(&plane))
-        return value ? wr_enqueue(target, (wr_command){WR_COMMAND_MEMSET2D, *value, .box = &plane})
-                     : wr_enqueue(target, (wr_command){WR_COMMAND_COPY2D, .box = &plane});
+    if (plane.height > 1 && value && wr_vendor_takes_rows(&plane))
+        return wr_enqueue(target, (wr_command){WR_COMMAND_MEMSET2D, *value, .box = &plane});
+    if (plane.height > 1 && !value && wr_vendor_copies_rows(&plane, wr_traits_of(target.device)))
+        return wr_enqueue(target, (wr_command){WR_COMMAND_COPY2D, .box = &plane});
     for (size_t row = 0; row < plane.height; row++) {
         if (row > 0)
             advance(&plane, plane.dst_pitch, plane.src_pitch);

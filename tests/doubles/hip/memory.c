@@ -196,6 +196,24 @@ hipError_t hipMemGetAddressRange(hipDeviceptr_t *pbase, size_t *psize, hipDevice
     return SIM_SERVE(SIM_ASKS, address_range(pbase, psize, dptr));
 }
 
+static bool is_on_device(sim_side side)
+{
+    const sim_block *block = sim_block_at(side.ptr);
+
+    return block && block->kind == SIM_DEVICE;
+}
+
+/* It is asked only for pitches of whole words, and has 28 bits for a pitch in elements. */
+static bool engine_refuses(sim_side dst, sim_side src, sim_extent extent)
+{
+    size_t sizes = extent.width | dst.pitch | src.pitch | 16;
+    size_t longest = (sizes & -sizes) << 28;
+
+    return (dst.pitch | src.pitch) % 4 == 0 &&
+           (((uintptr_t)dst.ptr | (uintptr_t)src.ptr) % 4 != 0 || dst.pitch > longest ||
+            src.pitch > longest);
+}
+
 static int copy_plane(sim_side dst, sim_side src, sim_extent extent, hipMemcpyKind kind,
                       hipStream_t stream)
 {
@@ -205,6 +223,9 @@ static int copy_plane(sim_side dst, sim_side src, sim_extent extent, hipMemcpyKi
         return hipErrorInvalidPitchValue;
     if (extent.height > 1 && (dst.pitch >= INT32_MAX || src.pitch >= INT32_MAX))
         return hipErrorInvalidPitchValue;
+    if (extent.height > 1 && !(is_on_device(dst) && is_on_device(src)) &&
+        engine_refuses(dst, src, extent))
+        sim_trap("ROCm 7.2 waits for ever for a 2D copy that its copy engine refused");
     return sim_copy(dst, src, extent, stream);
 }
 
