@@ -105,6 +105,11 @@ struct call {
     }
 };
 
+/* A GPU has no shuffle for integers narrower than an int, and so promotes them. */
+template <class T> T shuffled(const T &);
+int shuffled(bool), shuffled(char), shuffled(signed char), shuffled(unsigned char), shuffled(short),
+    shuffled(unsigned short);
+
 /* The lane that each kind of shuffle reads, in a warp cut into parts of `width` lanes. */
 inline unsigned lane_at(unsigned lane, unsigned source, unsigned width)
 {
@@ -130,16 +135,18 @@ inline unsigned lane_xor(unsigned lane, unsigned flip, unsigned width)
 }
 } // namespace __weir
 
-#define __WEIR_SHUFFLE(name, source)                                                               \
-    template <class T>                                                                             \
-    inline T name##_sync(__weir::mask mask, T value, unsigned lane, int width = warpSize)          \
-    {                                                                                              \
-        return __weir::call(mask).shuffle(value, __weir::source(__lane_id(), lane, width));        \
-    }                                                                                              \
-    template <class T>                                                                             \
-    inline T name(T value, unsigned lane, int width = warpSize, int line = __builtin_LINE())       \
-    {                                                                                              \
-        return __weir::call(line).shuffle(value, __weir::source(__lane_id(), lane, width));        \
+#define __WEIR_SHUFFLE(name, source) \
+    template <class T> \
+    inline auto name##_sync(__weir::mask mask, T value, unsigned lane, int width = warpSize) \
+        ->decltype(__weir::shuffled(value)) \
+    { \
+        return __weir::call(mask).shuffle(value, __weir::source(__lane_id(), lane, width)); \
+    } \
+    template <class T> \
+    inline auto name(T value, unsigned lane, int width = warpSize, int line = __builtin_LINE()) \
+        ->decltype(__weir::shuffled(value)) \
+    { \
+        return __weir::call(line).shuffle(value, __weir::source(__lane_id(), lane, width)); \
     }
 
 __WEIR_SHUFFLE(__shfl, lane_at)

@@ -18,6 +18,9 @@ KERNEL(shuffles)
     EXPECT(__shfl_xor_sync(FULL, me, 8, 8) == (lane & 8 ? me - 8 : me));
     EXPECT(__shfl_sync(FULL, me + 0.25, 31) == first + 31.25);
     EXPECT(__shfl_xor_sync(FULL, (long long)me << 40, 16) == (long long)(me ^ 16) << 40);
+    auto promoted = __shfl_xor_sync(FULL, (unsigned char)(me + 190), 1);
+    promoted += 100;
+    EXPECT(promoted == (me ^ 1) + 290);
     DONE();
 }
 
