@@ -54,6 +54,7 @@ typedef enum wr_kernel_flaw {
     WR_KERNEL_SHARED_OVERRUN, /* this and the rest have one access */
     WR_KERNEL_MISALIGNED,
     WR_KERNEL_CAST,
+    WR_KERNEL_MASK,
     WR_KERNEL_UNINITIALISED, /* see wr_is_poison */
     WR_KERNEL_FLAWS
 } wr_kernel_flaw;

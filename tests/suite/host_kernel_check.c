@@ -16,6 +16,7 @@ static const struct flaw {
              {"between_blocks", RACE, "block (1,0,0)"},
              {"cleared_late", RACE, "of __shared__ count"},
              {"barrier_in_a_branch", "divergent barrier", "thread (16,0,0)"},
+             {"lane_outside_its_mask", "bad mask", "0000ffff lacks lane 16"},
              {"static_overrun", OVERRUN, "bytes 512 to 515 of __shared__ first, which has 512"},
              {"dynamic_overrun", OVERRUN, "bytes 512 to 515 of dynamic shared memory"},
              {"dynamic_underrun", OVERRUN, "bytes -4 to -1 of dynamic shared memory"},

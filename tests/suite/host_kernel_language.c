@@ -106,10 +106,9 @@ static void check_warps(void)
 
 static void check_lockstep(void)
 {
-    static const char *const names[] = {
-        "helpers",           "loops",        "branches_on_one_line",
-        "lambdas",           "conditionals", "masks_without_their_lane",
-        "volatile_exchange", "spins"};
+    static const char *const names[] = {"helpers", "loops",        "branches_on_one_line",
+                                        "lambdas", "conditionals", "volatile_exchange",
+                                        "spins"};
 
     run(compile("lockstep.cu"), names, COUNT_OF(names));
 }
@@ -134,6 +133,12 @@ TEST(host_kernel_language, warps_and_barriers, NEEDS_KERNELS)
 TEST(host_kernel_language, lanes_rejoin_and_run_in_step, NEEDS_HOST)
 {
     check_lockstep();
+}
+
+/* The checker reports these. */
+TEST(host_kernel_language, masks_without_their_lane, NEEDS_HOST | NEEDS_UNCHECKED)
+{
+    run(compile("lockstep.cu"), (const char *[]){"masks_without_their_lane"}, 1);
 }
 
 TEST(host_kernel_language, the_same_with_amds_64_lanes, NEEDS_HOST)

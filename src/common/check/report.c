@@ -61,6 +61,8 @@ static const struct wording {
                                "pad the rows, or use a narrower type"},
     [IN_KERNEL(CAST)] = {"casts", WR_OTHERS, "bad cast: a floating value does not fit its integer",
                          "clamp the value first, or use an intrinsic such as __float2int_rz"},
+    [IN_KERNEL(MASK)] = {"masks", WR_OTHERS, "bad mask: a lane calls a warp function whose mask lacks it",
+                         "name every calling lane in the mask, or keep the others out of the call"},
     [IN_KERNEL(UNINITIALISED)] = {"uninitialised", WR_OTHERS,
                                   "uninitialised memory: a kernel reads bytes that were never set",
                                   "fill the memory first, or check the index"}};

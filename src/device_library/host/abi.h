@@ -93,11 +93,12 @@ typedef struct wr_abi_services {
     unsigned long long (*wide_warp)(unsigned operation, unsigned long long mask,
                                     unsigned long long value, unsigned source_lane);
     void *(*allocate_aligned)(__SIZE_TYPE__ size, __SIZE_TYPE__ alignment);
-    /* These three are for the checker. The second may not return. */
+    /* These four are for the checker. The second may not return. */
     void (*fence)(void);
     void (*misaligned)(const void *address, __SIZE_TYPE__ alignment, int writes, const char *type,
                        const void *site);
     void (*bad_cast)(const char *type, const void *site);
+    void (*bad_mask)(unsigned long long mask, const void *site);
 } wr_abi_services;
 
 /* The size of the symbol __weir_module is that of this structure. */

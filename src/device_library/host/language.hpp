@@ -42,6 +42,7 @@ __WEIR_HIDDEN void __weir_grid_barrier(unsigned line) noexcept;
 __WEIR_HIDDEN unsigned long long __weir_wide_warp(unsigned operation, unsigned long long mask,
                                                   unsigned long long value, unsigned lane) noexcept;
 __WEIR_HIDDEN void __weir_fence() noexcept;
+__WEIR_HIDDEN void __weir_bad_mask(unsigned long long mask) noexcept;
 __WEIR_HIDDEN void __weir_pause() noexcept;
 __WEIR_HIDDEN unsigned long long __weir_clock() noexcept;
 __WEIR_HIDDEN __attribute__((noreturn)) void

@@ -231,6 +231,11 @@ void __ubsan_handle_float_cast_overflow(const __weir_cast *data, void *)
         services.bad_cast(data->to->name, __builtin_return_address(0));
 }
 
+void __weir_bad_mask(unsigned long long mask)
+{
+    services.bad_mask(mask, __builtin_return_address(0));
+}
+
 void __weir_fence()
 {
     if (services.fence)

@@ -81,6 +81,10 @@ struct call {
 
     call(mask given) : flags(0), bits(given.bits)
     {
+#ifdef __WEIR_OBSERVED
+        if (!(bits >> __lane_id() & 1))
+            __weir_bad_mask(bits);
+#endif
     }
     explicit call(int line) : flags(WR_ABI_UNMASKED | line << WR_ABI_LINE_SHIFT), bits(~word(0))
     {

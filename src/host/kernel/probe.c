@@ -420,6 +420,18 @@ void wr_probe_bad_cast(wr_probe *probe, const char *type, const void *code)
     suspect(probe, WR_KERNEL_CAST, code, WR_ABI_READ, 0, 0, detail);
 }
 
+void wr_probe_bad_mask(wr_probe *probe, wr_lanes mask, const void *code)
+{
+    const wr_block_order *order = &probe->races.order;
+    unsigned lanes = 1U << order->warp_shift;
+    char detail[DETAIL_BYTES];
+
+    (void)snprintf(detail, sizeof(detail), "mask 0x%0*jx lacks lane %u", (int)lanes / 4,
+                   (uintmax_t)(mask & WR_ALL_LANES >> (WR_HOST_MAX_WARP_SIZE - lanes)),
+                   wr_stamp_thread(order->stamp) % lanes);
+    suspect(probe, WR_KERNEL_MASK, code, WR_ABI_READ, 0, 0, detail);
+}
+
 void wr_probe_arrive(wr_probe *probe, uint64_t passed, unsigned line, const void *code)
 {
     uint64_t stamp = probe->races.order.stamp;

@@ -71,6 +71,7 @@ bool wr_probe_touch(wr_probe *probe, uintptr_t address, size_t size, unsigned ki
 bool wr_probe_misaligned(wr_probe *probe, uintptr_t address, size_t alignment, bool writes,
                          const char *type, const void *code);
 void wr_probe_bad_cast(wr_probe *probe, const char *type, const void *code);
+void wr_probe_bad_mask(wr_probe *probe, wr_lanes mask, const void *code);
 /* `passed` barriers lie behind the block. */
 void wr_probe_arrive(wr_probe *probe, uint64_t passed, unsigned line, const void *code);
 

@@ -170,6 +170,12 @@ static void bad_cast(const char *type, const void *code)
         wr_probe_bad_cast(current_probe(), type, code);
 }
 
+static void bad_mask(unsigned long long mask, const void *code)
+{
+    if (current_probe() != NULL)
+        wr_probe_bad_mask(current_probe(), mask, code);
+}
+
 /* The simulated clock runs at 1 GHz. */
 static unsigned long long read_clock(void)
 {
@@ -191,4 +197,5 @@ const wr_abi_services wr_host_services = {.barrier = barrier,
                                           .allocate_aligned = allocate_aligned,
                                           .fence = fence,
                                           .misaligned = misaligned,
-                                          .bad_cast = bad_cast};
+                                          .bad_cast = bad_cast,
+.bad_mask = bad_mask};

@@ -73,6 +73,14 @@ KERNEL(barrier_in_a_branch)
     __syncthreads();
 }
 
+KERNEL(lane_outside_its_mask)
+{
+    unsigned long long voters = __ballot(ME % warpSize < 16);
+
+    if (ME % warpSize < 16 || !mended)
+        data[ALL] = __any_sync(voters, 1);
+}
+
 KERNEL(static_overrun)
 {
     __shared__ int first[128], second[128];
