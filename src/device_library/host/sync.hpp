@@ -139,18 +139,18 @@ inline unsigned lane_xor(unsigned lane, unsigned flip, unsigned width)
 }
 } // namespace __weir
 
-#define __WEIR_SHUFFLE(name, source) \
-    template <class T> \
-    inline auto name##_sync(__weir::mask mask, T value, unsigned lane, int width = warpSize) \
-        ->decltype(__weir::shuffled(value)) \
-    { \
-        return __weir::call(mask).shuffle(value, __weir::source(__lane_id(), lane, width)); \
-    } \
-    template <class T> \
-    inline auto name(T value, unsigned lane, int width = warpSize, int line = __builtin_LINE()) \
-        ->decltype(__weir::shuffled(value)) \
-    { \
-        return __weir::call(line).shuffle(value, __weir::source(__lane_id(), lane, width)); \
+#define __WEIR_SHUFFLE(name, source)                                                               \
+    template <class T>                                                                             \
+    inline auto name##_sync(__weir::mask mask, T value, unsigned lane, int width = warpSize)       \
+        ->decltype(__weir::shuffled(value))                                                        \
+    {                                                                                              \
+        return __weir::call(mask).shuffle(value, __weir::source(__lane_id(), lane, width));        \
+    }                                                                                              \
+    template <class T>                                                                             \
+    inline auto name(T value, unsigned lane, int width = warpSize, int line = __builtin_LINE())    \
+        ->decltype(__weir::shuffled(value))                                                        \
+    {                                                                                              \
+        return __weir::call(line).shuffle(value, __weir::source(__lane_id(), lane, width));        \
     }
 
 __WEIR_SHUFFLE(__shfl, lane_at)

@@ -10,8 +10,7 @@
 /* Enough to even out blocks of unequal cost, and few enough that a core's blocks are neighbours. */
 enum { BATCHES_PER_THREAD = 16 };
 
-/* A checked launch has one core for so long, and so a small one gives the same verdict each time.
- */
+/* A checked launch starts on one core, so that a small one gives the same verdict each time. */
 #define ALONE_NS UINT64_C(20000000)
 
 WR_THREAD_POOL(helpers, "weir-kernel", wr_cpu_count, 0);

@@ -133,6 +133,12 @@ static bool is_shadowed(const wr_probe *probe, const wr_probe_site *site)
            wr_inspection_wants(probe->inspection, WR_KERNEL_RACE);
 }
 
+static void set_element(wr_probe_site *site, size_t element)
+{
+    site->element = element;
+    site->starts = element <= site->length ? site->length - element + 1 : 0;
+}
+
 /* Gives the site its memory's shadow, with elements of at most `1 << shift` bytes. */
 static void attach(wr_probe *probe, wr_probe_site *site, unsigned shift)
 {
@@ -158,9 +164,10 @@ static void attach(wr_probe *probe, wr_probe_site *site, unsigned shift)
     if (site->reads_left == 0)
         view->cells = NULL;
     if (view->cells == NULL)
-        site->element = site->sample.size;
+        set_element(site, site->sample.size);
     else
-        site->element = site->length >> view->shift < WR_SHADOWED_ELEMENTS ? 1U << view->shift : 0;
+        set_element(site,
+                    site->length >> view->shift < WR_SHADOWED_ELEMENTS ? 1U << view->shift : 0);
 }
 
 static void follow_shadows(wr_probe *probe)
@@ -303,13 +310,13 @@ static wr_probe_site *make_site(wr_probe *probe, uintptr_t address, size_t size,
                                 const void *code)
 {
     wr_probe_site *made, site = {.key = wr_probe_key(code, kind),
-                                 .element = size,
                                  .reads_left = SHADOWED_READS,
                                  .lowest = UINTPTR_MAX,
                                  .sample = describe(probe, address, size, kind, code)};
 
     if (!aim(probe, &site, kind))
         return NULL;
+    set_element(&site, size);
     site.may_be_poison &= site.sample.access & WEIR_READ &&
                           wr_inspection_wants(probe->inspection, WR_KERNEL_UNINITIALISED);
     if ((made = malloc(sizeof(*made))) == NULL) {

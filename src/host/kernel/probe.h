@@ -15,6 +15,7 @@ typedef struct wr_probe_site {
     uintptr_t run, run_end; /* bytes that are touched, but not yet marked */
     wr_marks marks;         /* zero for memory that is not reported */
     size_t element;         /* the size of access that has a quick way, or 0 */
+    size_t starts;          /* such an access begins in so many of the memory's bytes */
     /* Memory that the launch has not written has its reads shadowed only so many times more. */
     uint32_t reads_left;
     uint16_t number;
@@ -89,29 +90,36 @@ static inline size_t wr_probe_slot(const void *code)
     return (uintptr_t)code / 4 % WR_PROBE_SLOTS;
 }
 
-/* Nearly all the cost of checking is here. False leaves the access to wr_probe_touch. */
-WR_INLINE bool wr_probe_try(wr_probe *probe, uintptr_t address, size_t size, bool writes,
-                            const void *code)
+/* Nearly all the cost of checking is in these three, which are the quick way for a plain access.
+ * NULL or false leaves it to wr_probe_touch. */
+WR_INLINE wr_probe_site *wr_probe_known_site(const wr_probe *probe, uintptr_t address, size_t size,
+                                             bool writes, const void *code)
 {
     wr_probe_site *site = probe->slots[wr_probe_slot(code)];
 
     if (WR_UNLIKELY(site == NULL ||
                     site->key != wr_probe_key(code, writes ? WR_ABI_WRITE : WR_ABI_READ) ||
-                    size != site->element || address - site->memory.begin >= site->length ||
-                    address - site->memory.begin + size > site->length))
-        return false;
-    if (!writes && WR_UNLIKELY(site->may_be_poison && wr_peek(address) == (uint8_t)WR_POISON))
-        return false;
-    if (site->memory.view.cells != NULL) {
-        if (WR_UNLIKELY((address & (size - 1)) != 0 || (!writes && --site->reads_left == 0) ||
-                        !wr_race_try(&probe->races, &site->memory, site->number, writes, address)))
-            return false;
-    }
-    if (address == site->run_end)
+                    size != site->element || address - site->memory.begin >= site->starts))
+        return NULL;
+    if (!writes && WR_UNLIKELY(wr_peek(address) == (uint8_t)WR_POISON) && site->may_be_poison)
+        return NULL;
+    return site;
+}
+
+/* For a site whose memory has cells. */
+WR_INLINE bool wr_probe_stamp(wr_probe *probe, wr_probe_site *site, uintptr_t address, size_t size,
+                              bool writes)
+{
+    return WR_LIKELY((address & (size - 1)) == 0 && (writes || --site->reads_left != 0)) &&
+           wr_race_try(&probe->races, &site->memory, site->number, writes, address);
+}
+
+WR_INLINE void wr_probe_mark(wr_probe_site *site, uintptr_t address, size_t size)
+{
+    if (WR_LIKELY(address == site->run_end))
         site->run_end += size;
     else if (site->marks.bits != 0 && (address < site->run || address + size > site->run_end))
         wr_probe_restart_run(site, address, size);
-    return true;
 }
 
 #endif

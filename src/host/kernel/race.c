@@ -162,11 +162,11 @@ static void examine_element(wr_race_finder *finder, const access *now, size_t el
 
 static void excuse_peek(wr_race_finder *finder, uintptr_t address)
 {
-    uint64_t read = finder->recent_reads[address / 4 % WR_COUNT(finder->recent_reads)];
+    struct wr_recent_read read = finder->recent_reads[address / 4 % WR_COUNT(finder->recent_reads)];
 
-    if (read >> WR_STAMP_CLOCK == address >> 6 &&
-        wr_stamp_thread(read) == wr_stamp_thread(finder->order.stamp))
-        excuse(finder, read, WR_SITE_PEEKS);
+    if (read.address / 4 == address / 4 &&
+        wr_stamp_thread(read.stamp) == wr_stamp_thread(finder->order.stamp))
+        excuse(finder, read.stamp, WR_SITE_PEEKS);
 }
 
 void wr_race_examine(wr_race_finder *finder, const wr_race_memory *memory, unsigned site,

@@ -15,7 +15,10 @@ typedef struct wr_race_memory {
 typedef struct wr_race_finder {
     wr_inspection *inspection;
     uint64_t stamp_limit, block;
-    uint64_t recent_reads[16]; /* see wr_race_note_read */
+    struct wr_recent_read {
+        uintptr_t address;
+        uint64_t stamp;
+    } recent_reads[16];
     uint32_t recent_races[64];
     /* A write that races unless it stores what is there, which shows only once it is made. */
     struct wr_doubtful_write {
@@ -67,11 +70,11 @@ static inline bool wr_race_is_plain(const wr_race_finder *finder, uint64_t earli
     return earlier >= finder->stamp_limit || wr_block_order_is_plain(&finder->order, earlier);
 }
 
-/* Keeps the address, thread and site of a read, for an atomic that may follow. */
+/* Keeps a read for an atomic that may follow. */
 static inline void wr_race_note_read(wr_race_finder *finder, uintptr_t address, uint64_t stamp)
 {
     finder->recent_reads[address / 4 % WR_COUNT(finder->recent_reads)] =
-        address >> 6 << WR_STAMP_CLOCK | stamp % (1U << WR_STAMP_CLOCK);
+        (struct wr_recent_read){address, stamp};
 }
 
 /* The usual plain access, of one whole element. False leaves it to wr_race_examine. */

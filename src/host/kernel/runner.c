@@ -12,6 +12,7 @@ enum {
     REASON_BYTES = 640,
     PLACE_BYTES = 128,
     STALLED_ROUNDS = 16,
+    ALONE_THREADS = 32768,
     MAX_EXTRA_THREADS = 2048 /* about as many blocks as the largest GPUs hold at once */
 };
 
@@ -53,6 +54,14 @@ static void end_block(wr_runner *runner)
         wr_grid_end_block(runner->grid);
 }
 
+static bool has_run_alone_enough(const wr_runner *runner)
+{
+    weir_dim3 size = runner->grid->block;
+
+    return runner->batch_end * size.x * size.y * size.z >= ALONE_THREADS ||
+           (runner->batch_end != 0 && wr_clock_ns() > runner->deadline);
+}
+
 /* Blocks are handed out in rising order, so one that waits for an earlier one waits for a block
  * that has a core. */
 static bool take_block(wr_runner *runner)
@@ -64,7 +73,7 @@ static bool take_block(wr_runner *runner)
     if (runner->next_block == runner->batch_end) {
         uint64_t batch = runner->deadline != 0 ? 1 : grid->batch;
 
-        if (runner->deadline != 0 && runner->batch_end != 0 && wr_clock_ns() > runner->deadline)
+        if (runner->deadline != 0 && has_run_alone_enough(runner))
             return false;
         runner->next_block =
             atomic_fetch_add_explicit(&grid->next_block, batch, memory_order_relaxed);

@@ -44,8 +44,8 @@ extern WR_THREAD_LOCAL wr_runner *wr_current_runner;
 
 /* Makes sure that one runner exists, so that running out of memory later only delays a kernel. */
 weir_status wr_runner_reserve(void);
-/* Runs blocks until none is left, or wr_clock_ns() has passed a `deadline` other than 0. Unless it
- * `must`, it may do nothing instead. */
+/* Runs blocks until none is left, or, with a `deadline` other than 0, until wr_clock_ns() has
+ * passed it or a small launch would be over. Unless it `must`, it may do nothing instead. */
 void wr_runner_work(wr_grid *grid, bool must, uint64_t deadline);
 void wr_runner_stop(void);
 

@@ -135,19 +135,48 @@ WR_UNSANITIZED WR_NOINLINE static void touch_slowly(uintptr_t address, size_t si
         wr_runner_end_thread(wr_current_runner);
 }
 
+/* Each step of an access ends in a jump to the next, so that the short ways save no registers. */
+WR_UNSANITIZED WR_NOINLINE static void read_shadowed(uintptr_t address, size_t size,
+                                                     wr_probe *probe, const void *code,
+                                                     wr_probe_site *site)
+{
+    if (wr_probe_stamp(probe, site, address, size, false))
+        wr_probe_mark(site, address, size);
+    else
+        touch_slowly(address, size, WR_ABI_READ, code);
+}
+
+WR_UNSANITIZED WR_NOINLINE static void write_shadowed(uintptr_t address, size_t size,
+                                                      wr_probe *probe, const void *code,
+                                                      wr_probe_site *site)
+{
+    if (wr_probe_stamp(probe, site, address, size, true))
+        wr_probe_mark(site, address, size);
+    else
+        touch_slowly(address, size, WR_ABI_WRITE, code);
+}
+
 WR_UNSANITIZED static void touch(const volatile void *ptr, size_t size, unsigned kind,
                                  const void *code)
 {
     wr_probe *probe = current_probe();
     uintptr_t address = (uintptr_t)ptr;
+    wr_probe_site *site = NULL;
 
     if (WR_UNLIKELY(probe == NULL))
         return;
-    if (WR_LIKELY(kind == WR_ABI_READ
-                      ? wr_probe_try(probe, address, size, false, code)
-                      : kind == WR_ABI_WRITE && wr_probe_try(probe, address, size, true, code)))
-        return;
-    touch_slowly(address, size, kind, code);
+    if (kind == WR_ABI_READ)
+        site = wr_probe_known_site(probe, address, size, false, code);
+    else if (kind == WR_ABI_WRITE)
+        site = wr_probe_known_site(probe, address, size, true, code);
+    if (WR_UNLIKELY(site == NULL))
+        touch_slowly(address, size, kind, code);
+    else if (site->memory.view.cells == NULL)
+        wr_probe_mark(site, address, size);
+    else if (kind == WR_ABI_READ)
+        read_shadowed(address, size, probe, code, site);
+    else
+        write_shadowed(address, size, probe, code, site);
 }
 
 static void fence(void)
@@ -198,4 +227,4 @@ const wr_abi_services wr_host_services = {.barrier = barrier,
                                           .fence = fence,
                                           .misaligned = misaligned,
                                           .bad_cast = bad_cast,
-.bad_mask = bad_mask};
+                                          .bad_mask = bad_mask};
