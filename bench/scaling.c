@@ -3,9 +3,11 @@
  * the caches that the larger job outgrows. */
 #include "harness.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { STREAMS = 10000, BLOCKS = 1000000, BATCH_ITEMS = 1000000, THREADS = 64, THREAD_STEPS = 200 };
+enum { KERNELS = 1000, LINE_BYTES = 64 };
 
 /* A turn does `count` items in jobs of `size`, or of a tenth of it. */
 struct load {
@@ -73,6 +75,24 @@ static void use_threads(size_t size)
     bench_on_threads((int)size, run_thread, NULL);
 }
 
+/* Only a name's first look-up searches, so each job loads the module anew, from the cache. */
+static void look_up_kernels(size_t size)
+{
+    static char source[KERNELS * LINE_BYTES];
+    char *end = source, name[LINE_BYTES];
+    weir_module module;
+    weir_kernel kernel;
+
+    for (size_t i = 0; i < size; i++)
+        end += snprintf(end, LINE_BYTES, "__global__ void step%zu() {}\n", i);
+    BENCH_OK(weir_module_compile(0, source, "steps.cu", NULL, &module));
+    for (size_t i = 0; i < size; i++) {
+        snprintf(name, sizeof(name), "step%zu", i);
+        BENCH_OK(weir_module_kernel(module, name, &kernel));
+    }
+    BENCH_OK(weir_module_unload(module));
+}
+
 static void run_jobs(const struct load *load, size_t size, size_t count)
 {
     for (; count >= size; count -= size)
@@ -96,6 +116,7 @@ int main(int argc, char **argv)
     struct load loads[] = {{"a block, of 1,000,000", use_blocks, BLOCKS},
                            {"a batch item, of 1,000,000", copy_batch, BATCH_ITEMS},
                            {"a thread's 200 steps, of 64 threads", use_threads, THREADS},
+                           {"a kernel's load and look-up, of 1,000", look_up_kernels, KERNELS},
                            {"a queue, of 10,000", use_queues, STREAMS}};
     void *device_memory;
 

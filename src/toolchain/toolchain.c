@@ -16,6 +16,15 @@ const wr_toolchain *const wr_toolchains[] = {
 #endif
     NULL};
 
+static size_t count_errors(const char *log)
+{
+    size_t count = 0;
+
+    for (; (log = strstr(log, "error")) != NULL; log++)
+        count++;
+    return count;
+}
+
 weir_status wr_compile_either_way(wr_attempt *attempt, const wr_toolchain *toolchain,
                                   const wr_compile_job *job, wr_bytes *image)
 {
@@ -29,7 +38,7 @@ weir_status wr_compile_either_way(wr_attempt *attempt, const wr_toolchain *toolc
 
         again.as_nvcc = true;
         status = attempt(toolchain, &again, image);
-        if (status == WEIR_ERR_COMPILE && strlen(complaint) <= strlen(wr_error_cause()))
+        if (status == WEIR_ERR_COMPILE && count_errors(complaint) <= count_errors(wr_error_cause()))
             wr_error_set(status, native, "%s", complaint);
         free(complaint);
     }

@@ -25,7 +25,7 @@ typedef struct wr_toolchain {
 } wr_toolchain;
 
 /* What fails as it stands is compiled again with `as_nvcc` set, which reads it more as nvcc does.
- * If that fails too, the shorter complaint stands. */
+ * If that fails too, the complaint with fewer errors stands. */
 typedef weir_status wr_attempt(const wr_toolchain *toolchain, const wr_compile_job *job,
                                wr_bytes *image);
 weir_status wr_compile_either_way(wr_attempt *attempt, const wr_toolchain *toolchain,

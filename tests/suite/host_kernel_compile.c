@@ -207,6 +207,36 @@ TEST(host_kernel_compile, the_cache_follows_the_compiler_behind_a_wrapper, NEEDS
     ASSERT_EQ(stored_by(test_module(0, STORE, NULL)), 20);
 }
 
+TEST(host_kernel_compile, the_cache_sees_a_system_header_appear, NEEDS_HOST)
+{
+    const char *source = "#if __has_include(<site.h>)\n#define VALUE 2\n"
+                         "#else\n#define VALUE 1\n#endif\n" STORE;
+
+    setenv("WEIR_CACHE_DIR", test_scratch_path("cache"), 1);
+    ASSERT_EQ(mkdir(test_scratch_path("system"), S_IRWXU), 0);
+    setenv("CPLUS_INCLUDE_PATH", test_scratch_path("system"), 1);
+    ASSERT_EQ(stored_by(test_module(0, source, NULL)), 1);
+    test_write_file(test_scratch_path("system/site.h"), "\n", 1);
+    ASSERT_EQ(stored_by(test_module(0, source, NULL)), 2);
+}
+
+TEST(host_kernel_compile, a_preload_does_not_reach_the_compiler, NEEDS_HOST)
+{
+    setenv("WEIR_CACHE_DIR", "off", 1);
+    use_compiler("#!/bin/sh\nexec " WEIR_HOST_CXX " \"-DVALUE=7${LD_PRELOAD:+0}\" \"$@\"\n");
+    setenv("LD_PRELOAD", "libm.so.6", 1);
+    ASSERT_EQ(stored_by(test_module(0, STORE, NULL)), 7);
+}
+
+/* The first attempt stumbles over the types that nvcc gives unasked. */
+TEST(host_kernel_compile, the_error_that_nvcc_would_give_is_the_one_shown, NEEDS_HOST)
+{
+    assert_refused("void report(cudaError_t, FILE *to);\n"
+                   "__device__ int elsewhere(int);\n"
+                   "__global__ void k(int *p) { *p = elsewhere(*p); }\n",
+                   "do not link", "elsewhere(int)");
+}
+
 TEST(host_kernel_compile, each_load_has_its_own_variables, NEEDS_HOST)
 {
     const char *source = "inline __device__ int next() { static int count; return ++count; }\n"

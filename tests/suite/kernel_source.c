@@ -31,8 +31,8 @@ TEST(kernel_source, default_device_and_fast_math_are_portable, NEEDS_KERNELS)
 
 TEST(kernel_source, bad_options_are_refused, NEEDS_KERNELS)
 {
-    const char *const bad[] = {"-D",    "-I",    "-D=1",          "-D1X",
-                               "-DA B", "-UA=1", "-DA=1\n#error", "-std="};
+    const char *const bad[] = {
+        "-D", "-I", "-D=1", "-D1X", "-DA B", "-UA=1", "-DA=1\n#error", "-std=", "-DA=x/*y"};
     weir_module module = NULL;
 
     for (size_t i = 0; i < COUNT_OF(bad); i++)
@@ -57,6 +57,19 @@ TEST(kernel_source, includes_are_found_as_a_c_compiler_finds_them, NEEDS_KERNELS
                           WORDS("-I", test_scratch_path("first dir"),
                                 test_format("-I%s", test_scratch_path("second")))),
               21);
+}
+
+TEST(kernel_source, a_projects_header_wins_over_weirs_of_that_name, NEEDS_KERNELS)
+{
+    const char *source = "#include \"float.h\"\n#include <vector_types.h>\n" //
+                         "#include <cuda_fp16.h>\n" ANSWER("BESIDE + TYPES + HALF");
+
+    scratch_file("src/float.h", "#define BESIDE 1\n");
+    scratch_file("include/vector_types.h", "#define TYPES 20\n");
+    scratch_file("include/cuda_fp16.h", "#define HALF 300\n");
+    ASSERT_EQ(answer_from(source, test_scratch_path("src/k.cu"),
+                          WORDS("-I", test_scratch_path("include"))),
+              321);
 }
 
 TEST(kernel_source, files_as_editors_save_them_compile, NEEDS_KERNELS)
