@@ -36,12 +36,13 @@ toolkit.stamp: build-aux/link-toolkit tools/weir-nvcc$(EXEEXT) $(lib_LTLIBRARIES
 	$(AM_V_GEN)$(srcdir)/build-aux/link-toolkit toolkit tools/weir-nvcc $(srcdir)/include \
 	    $(srcdir)/include/toolkit .libs libweir-check.a && touch $@
 
-install-data-hook: install-toolkit
+# A hook has a make of its own, so prerequisites would be installed twice, and under -j at once.
+install-exec-hook: install-toolkit
 endif
 uninstall-local: uninstall-toolkit
 clean-local: clean-toolkit
 
-install-toolkit: install-binPROGRAMS install-libLTLIBRARIES install-libLIBRARIES
+install-toolkit:
 	for name in $(runtime_header_names); do \
 	    $(MKDIR_P) "$$(dirname '$(DESTDIR)$(runtimeincludedir)/'$$name)" && \
 	    $(INSTALL_DATA) $(srcdir)/include/toolkit/$$name '$(DESTDIR)$(runtimeincludedir)/'$$name || exit; \
