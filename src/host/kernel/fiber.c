@@ -7,6 +7,19 @@
 /* Wider than the frame of any kernel that a GPU accepts, so that none can step over it. */
 #define GUARD_BYTES WR_MIB
 
+#if defined(__LP64__) && (defined(__x86_64__) || defined(__aarch64__)) &&                          \
+    !defined(WR_PORTABLE_FIBERS)
+#define OWN_SWITCH
+#endif
+
+/* The address that `body` would return to is the same for all fibers, and lies above `top`. That
+ * leaves each with whole pairs of words. */
+#if defined(OWN_SWITCH) && defined(__x86_64__)
+enum { BYTES_ABOVE_TOP = sizeof(void *) };
+#else
+enum { BYTES_ABOVE_TOP = 0 };
+#endif
+
 bool wr_fibers_open(wr_fibers *fibers)
 {
     char *mapping = mmap(NULL, GUARD_BYTES + WR_FIBER_STACK_BYTES, PROT_NONE,
@@ -15,7 +28,7 @@ bool wr_fibers_open(wr_fibers *fibers)
     if (mapping == MAP_FAILED)
         return false;
     fibers->bottom = mapping + GUARD_BYTES;
-    fibers->top = fibers->bottom + WR_FIBER_STACK_BYTES;
+    fibers->top = fibers->bottom + WR_FIBER_STACK_BYTES - BYTES_ABOVE_TOP;
     if (mprotect(fibers->bottom, WR_FIBER_STACK_BYTES, PROT_READ | PROT_WRITE) != 0) {
         wr_fibers_close(fibers);
         return false;
@@ -41,8 +54,7 @@ bool wr_fiber_grow(wr_fiber *fiber, size_t size)
     return true;
 }
 
-#if defined(__LP64__) && (defined(__x86_64__) || defined(__aarch64__)) &&                          \
-    !defined(WR_PORTABLE_FIBERS)
+#ifdef OWN_SWITCH
 
 /* A switch pushes the registers that a call preserves, calls `choose` on the thread's own stack,
  * and pops the frame that it returns. Calls and returns stay paired, so the processor predicts
@@ -132,7 +144,7 @@ __asm__(".pushsection .text\n.p2align 4\n"
 
 void *wr_fiber_start(wr_fibers *fibers)
 {
-    uintptr_t *frame = (uintptr_t *)(void *)fibers->top - FRAME_WORDS;
+    uintptr_t *frame = (uintptr_t *)(void *)(fibers->top + BYTES_ABOVE_TOP) - FRAME_WORDS;
 
     memset(frame, 0, FRAME_WORDS * sizeof(*frame));
     frame[FIBERS_WORD] = (uintptr_t)fibers;

@@ -68,31 +68,42 @@ static inline void *wr_fiber_restore(wr_fibers *fibers, const wr_fiber *fiber)
     return memcpy(fibers->top - fiber->size, fiber->bytes, fiber->size);
 }
 
-/* Both at once, for the usual case of two fibers that wait at one place. No address here depends on
- * a load, so the processor can run ahead. It saves by words, as they were stored a moment ago: a
- * wider load would wait for those to reach the cache. */
-static inline bool wr_fiber_try_swap(const wr_fibers *fibers, wr_fiber *stopped,
-                                     const wr_fiber *next, void *frame)
-{
-    enum { PAIR = 2 * sizeof(uintptr_t), MOST_BYTES = 512 };
-    size_t size = (size_t)(fibers->top - (const char *)frame);
-    volatile uintptr_t *saved = (void *)stopped->bytes;
-    const char *restored = next->bytes;
-    uintptr_t *stack = frame;
+typedef uintptr_t wr_word_pair __attribute__((vector_size(2 * sizeof(uintptr_t))));
 
-    if (size != next->size || size > stopped->capacity || size > MOST_BYTES)
-        return false;
-    stopped->size = size;
-    for (; size >= PAIR; size -= PAIR, saved += 2, stack += 2, restored += PAIR) {
-        saved[0] = stack[0];
-        saved[1] = stack[1];
-        memcpy(stack, restored, PAIR);
-    }
-    if (size != 0) {
-        *saved = *stack;
-        memcpy(stack, restored, sizeof(*stack));
-    }
-    return true;
+/* True in the usual case: two fibers with little on the stack wait at one place, and the one that
+ * has stopped waited there before. */
+static inline bool wr_fiber_can_swap(const wr_fibers *fibers, const wr_fiber *stopped,
+                                     const wr_fiber *next, const void *frame)
+{
+    enum { MOST_BYTES = 512 };
+    size_t size = (size_t)(fibers->top - (const char *)frame);
+
+    return size == next->size && size == stopped->size && size < MOST_BYTES &&
+           size % sizeof(wr_word_pair) == 0;
+}
+
+/* Saves and restores at once. No address here depends on a load, so the processor can run ahead. It
+ * reads the stack by words, as they were stored a moment ago: a wider load would wait for those to
+ * reach the cache. */
+static inline void wr_fiber_swap(const wr_fibers *fibers, const wr_fiber *stopped,
+                                 const wr_fiber *next, const void *frame)
+{
+    char *top = fibers->top, *odd_words = top + sizeof(uintptr_t);
+    size_t size = (size_t)(top - (const char *)frame);
+    char *saved = stopped->bytes + size;
+    const char *restored = next->bytes + size;
+    ptrdiff_t at = -(ptrdiff_t)size;
+
+    __asm__("" : "+r"(odd_words)); /* or the compiler would join the loads */
+    do {
+        uintptr_t even, odd;
+
+        memcpy(&even, top + at, sizeof(even));
+        memcpy(&odd, odd_words + at, sizeof(odd));
+        memcpy(saved + at, &(wr_word_pair){even, odd}, sizeof(wr_word_pair));
+        memcpy(top + at, restored + at, sizeof(wr_word_pair));
+        at += (ptrdiff_t)sizeof(wr_word_pair);
+    } while (at != 0);
 }
 
 void *wr_fiber_start(wr_fibers *fibers);

@@ -332,12 +332,13 @@ static void *choose(wr_fibers *fibers, void *frame)
 
     if (!runner->scheduled || runner->exited || next == runner->started ||
         !wr_schedule_is_next(&runner->schedule, next) ||
-        !wr_fiber_try_swap(fibers, &waiter[0].fiber, &waiter[1].fiber, frame))
+        !wr_fiber_can_swap(fibers, &waiter[0].fiber, &waiter[1].fiber, frame))
         return choose_any(runner, frame);
     wr_schedule_pass(&runner->schedule);
     waiter->scope = *runner->place.scope;
     runner->thread = next;
     resume(runner, &waiter[1]);
+    wr_fiber_swap(fibers, &waiter[0].fiber, &waiter[1].fiber, frame);
     return WR_UNLIKELY(runner->probe != NULL) ? enter_probe(runner, frame) : frame;
 }
 

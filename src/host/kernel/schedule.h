@@ -66,18 +66,19 @@ static inline void wr_schedule_exit(wr_schedule *schedule, unsigned thread)
 }
 
 void wr_schedule_pause(wr_schedule *schedule, unsigned thread, const wr_abi_scope *scope);
+
+/* AMD's GPUs, whose warps are the wider ones, run in lockstep and never wait for a mask. */
+static inline bool wr_schedule_heeds_mask(const wr_schedule *schedule, unsigned operation)
+{
+    return !(operation & WR_ABI_UNMASKED) && 1U << schedule->warp_shift != WR_HOST_MAX_WARP_SIZE;
+}
+
+/* For these two, the thread has filled in its offer, whose result is there when it is resumed. */
 void wr_schedule_offer_unmasked(wr_schedule *schedule, unsigned thread, const wr_abi_scope *scope);
 
-/* The thread has filled in its offer, whose result is there when it is resumed. */
-static inline void wr_schedule_offer(wr_schedule *schedule, unsigned thread,
-                                     const wr_abi_scope *scope)
+static inline void wr_schedule_offer_masked(wr_schedule *schedule, unsigned thread)
 {
-    /* AMD's GPUs, whose warps are the wider ones, run in lockstep and never wait for a mask. */
-    if (schedule->offers[thread].operation & WR_ABI_UNMASKED ||
-        1U << schedule->warp_shift == WR_HOST_MAX_WARP_SIZE)
-        wr_schedule_offer_unmasked(schedule, thread, scope);
-    else
-        schedule->warp->masked |= wr_lane(thread - schedule->first);
+    schedule->warp->masked |= wr_lane(thread - schedule->first);
 }
 
 /* 0 once the warp that runs has a lane ready, or else WR_SCHEDULE_DONE or its kin. */

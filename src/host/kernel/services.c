@@ -12,11 +12,25 @@ static wr_probe *current_probe(void)
     return wr_current_runner != NULL ? wr_current_runner->probe : NULL;
 }
 
-WR_NOINLINE static void prepare_for_barrier(wr_runner *runner, unsigned line, const void *code)
+/* Here and below, the rare cases have functions of their own, so that the usual one saves no
+ * registers. */
+WR_UNSANITIZED WR_INLINE uint64_t wait_at_barrier(wr_runner *runner, int vote)
 {
+    if (vote != 0)
+        runner->schedule.votes++;
+    runner->waiters[runner->thread].result = &runner->schedule.last_votes;
+    return wr_fibers_switch(&runner->fibers);
+}
+
+WR_UNSANITIZED WR_NOINLINE static uint64_t reach_barrier_slowly(int vote, unsigned line,
+                                                                const void *code)
+{
+    wr_runner *runner = wr_current_runner;
+
     wr_runner_will_wait(runner);
     if (runner->probe != NULL && code != NULL)
         wr_probe_arrive(runner->probe, runner->schedule.barriers, line, code);
+    return wait_at_barrier(runner, vote);
 }
 
 WR_UNSANITIZED static unsigned long long barrier_at(int vote, unsigned line, const void *code)
@@ -24,10 +38,8 @@ WR_UNSANITIZED static unsigned long long barrier_at(int vote, unsigned line, con
     wr_runner *runner = wr_current_runner;
 
     if (WR_UNLIKELY(!runner->scheduled || runner->probe != NULL))
-        prepare_for_barrier(runner, line, code);
-    runner->schedule.votes += vote != 0;
-    runner->waiters[runner->thread].result = &runner->schedule.last_votes;
-    return wr_fibers_switch(&runner->fibers);
+        return reach_barrier_slowly(vote, line, code);
+    return wait_at_barrier(runner, vote);
 }
 
 WR_UNSANITIZED static unsigned barrier(int vote)
@@ -48,19 +60,41 @@ WR_UNSANITIZED static void grid_barrier(unsigned line, const void *code)
     (void)barrier_at(0, line, code);
 }
 
+WR_INLINE void fill_offer(wr_runner *runner, unsigned operation, wr_lanes mask, uint64_t value,
+                          unsigned source_lane)
+{
+    wr_offer *offer = &runner->schedule.offers[runner->thread];
+
+    offer->value = value;
+    offer->mask = mask;
+    offer->operation = operation;
+    offer->source = source_lane & ((1U << runner->schedule.warp_shift) - 1);
+    runner->waiters[runner->thread].result = &offer->result;
+}
+
+WR_UNSANITIZED WR_NOINLINE static uint64_t offer_slowly(unsigned operation, wr_lanes mask,
+                                                        uint64_t value, unsigned source_lane)
+{
+    wr_runner *runner = wr_current_runner;
+
+    wr_runner_will_wait(runner);
+    fill_offer(runner, operation, mask, value, source_lane);
+    if (wr_schedule_heeds_mask(&runner->schedule, operation))
+        wr_schedule_offer_masked(&runner->schedule, runner->thread);
+    else
+        wr_schedule_offer_unmasked(&runner->schedule, runner->thread, *runner->place.scope);
+    return wr_fibers_switch(&runner->fibers);
+}
+
 WR_UNSANITIZED static unsigned long long wide_warp(unsigned operation, unsigned long long mask,
                                                    unsigned long long value, unsigned source_lane)
 {
     wr_runner *runner = wr_current_runner;
 
-    wr_runner_will_wait(runner);
-    wr_offer *offer = &runner->schedule.offers[runner->thread];
-    offer->value = value;
-    offer->mask = mask;
-    offer->operation = operation;
-    offer->source = source_lane & ((1U << runner->schedule.warp_shift) - 1);
-    wr_schedule_offer(&runner->schedule, runner->thread, *runner->place.scope);
-    runner->waiters[runner->thread].result = &offer->result;
+    if (WR_UNLIKELY(!runner->scheduled || !wr_schedule_heeds_mask(&runner->schedule, operation)))
+        return offer_slowly(operation, mask, value, source_lane);
+    fill_offer(runner, operation, mask, value, source_lane);
+    wr_schedule_offer_masked(&runner->schedule, runner->thread);
     return wr_fibers_switch(&runner->fibers);
 }
 
@@ -135,7 +169,6 @@ WR_UNSANITIZED WR_NOINLINE static void touch_slowly(uintptr_t address, size_t si
         wr_runner_end_thread(wr_current_runner);
 }
 
-/* Each step of an access ends in a jump to the next, so that the short ways save no registers. */
 WR_UNSANITIZED WR_NOINLINE static void read_shadowed(uintptr_t address, size_t size,
                                                      wr_probe *probe, const void *code,
                                                      wr_probe_site *site)
