@@ -1,6 +1,6 @@
 /* The cases in which the vendor's copies have cliffs. Without a GPU the arrays are smaller. */
-#include "bench/copy_case.h"
 #include "bench/copy_cub.h"
+#include "bench/halo.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,11 +8,6 @@
 #define PAGEABLE WEIR_MEMORY_PAGEABLE
 #define PINNED WEIR_MEMORY_PINNED
 #define DEVICE WEIR_MEMORY_DEVICE
-
-/* A cube of `edge` elements, with `halo` more on every side. */
-struct cube {
-    size_t edge, halo, element;
-};
 
 static size_t large_bytes;
 
@@ -22,84 +17,55 @@ static struct bench_result single(const char *name, weir_memory to, weir_memory 
     return copy_bench(&(struct copy_case){name, to, from, &box, 1, .min_ratio = min_ratio});
 }
 
-/* Packs the elements from `first`, `size` in each direction, to `offset`. */
-static weir_copy3d pack(struct cube cube, const size_t first[3], const size_t size[3],
-                        weir_memory to, size_t offset)
-{
-    size_t side = cube.edge + 2 * cube.halo;
-    size_t pitch = side * cube.element;
-    size_t width = size[0] * cube.element;
-
-    return (weir_copy3d){.dst = copy_buffers.dst[to] + offset,
-                         .dst_pitch = width,
-                         .dst_slice = width * size[1],
-                         .src = copy_buffers.src[DEVICE] + (first[2] * side + first[1]) * pitch +
-                                first[0] * cube.element,
-                         .src_pitch = pitch,
-                         .src_slice = pitch * side,
-                         .width = width,
-                         .height = size[1],
-                         .depth = size[2]};
-}
-
-static weir_copy3d reversed(weir_copy3d box, weir_memory packed)
-{
-    return (weir_copy3d){
-        .dst = copy_buffers.dst[DEVICE] + ((const char *)box.src - copy_buffers.src[DEVICE]),
-        .dst_pitch = box.src_pitch,
-        .dst_slice = box.src_slice,
-        .src = copy_buffers.src[packed] + ((char *)box.dst - copy_buffers.dst[packed]),
-        .src_pitch = box.dst_pitch,
-        .src_slice = box.dst_slice,
-        .width = box.width,
-        .height = box.height,
-        .depth = box.depth};
-}
-
 /* `judged` is 1 for the shapes that have floors, and 0 for others. */
 static void faces(struct cube cube, const char *label, double judged)
 {
     size_t first[3] = {cube.halo, cube.halo, cube.halo};
-    size_t face[3] = {1, cube.edge, cube.edge};
     size_t interior[3] = {cube.edge, cube.edge, cube.edge};
 
-    single(copy_name("x face%s, on the device", label), DEVICE, DEVICE,
-           pack(cube, first, face, DEVICE, 0), 12 * judged);
-    single(copy_name("x face%s, to pinned", label), PINNED, DEVICE,
-           pack(cube, first, face, PINNED, 0), 5 * judged);
-    single(copy_name("x face%s, to pageable", label), PAGEABLE, DEVICE,
-           pack(cube, first, face, PAGEABLE, 0), 4 * judged);
+    single(copy_name("x face%s, on the device", label), DEVICE, DEVICE, halo_x_face(cube, DEVICE),
+           12 * judged);
+    single(copy_name("x face%s, to pinned", label), PINNED, DEVICE, halo_x_face(cube, PINNED),
+           5 * judged);
+    single(copy_name("x face%s, to pageable", label), PAGEABLE, DEVICE, halo_x_face(cube, PAGEABLE),
+           4 * judged);
     single(copy_name("interior%s, on the device", label), DEVICE, DEVICE,
-           pack(cube, first, interior, DEVICE, 0), 1.8 * judged);
+           halo_pack(cube, first, interior, DEVICE, 0), 1.8 * judged);
 }
 
 static void halos(struct cube cube, const char *label, double judged)
 {
-    const size_t inner[3] = {cube.halo, cube.halo, cube.edge};
-    const size_t outer[3] = {0, cube.halo, cube.halo + cube.edge};
-    const size_t sizes[3] = {cube.halo, cube.edge, cube.halo};
-    weir_copy3d packs[26];
-    weir_copy3d unpacks[26];
-    size_t count = 0;
-    size_t offset = 0;
+    weir_copy3d boxes[HALO_BOXES];
 
-    for (size_t which = 0; which < 27; which++) {
-        size_t x = which % 3;
-        size_t y = which / 3 % 3;
-        size_t z = which / 9;
-        size_t size[3] = {sizes[x], sizes[y], sizes[z]};
-
-        if (x == 1 && y == 1 && z == 1)
-            continue;
-        packs[count] = pack(cube, (size_t[]){inner[x], inner[y], inner[z]}, size, DEVICE, offset);
-        unpacks[count++] = reversed(
-            pack(cube, (size_t[]){outer[x], outer[y], outer[z]}, size, DEVICE, offset), DEVICE);
-        offset += size[0] * size[1] * size[2] * cube.element;
+    for (int unpacks = 0; unpacks < 2; unpacks++) {
+        halo_list(cube, DEVICE, unpacks, boxes);
+        copy_bench(&(struct copy_case){
+            copy_name("26 halo boxes%s, %s", label, unpacks ? "unpack" : "pack"), DEVICE, DEVICE,
+            boxes, HALO_BOXES, .against = "a loop", .min_ratio = (unpacks ? 4.5 : 7) * judged});
     }
-    copy_bench(&(struct copy_case){copy_name("26 halo boxes%s, pack", label), DEVICE, DEVICE, packs,
-                                   count, .against = "a loop", .min_ratio = 7 * judged});
-    copy_bench(&(struct copy_case){copy_name("26 halo boxes%s, unpack", label), DEVICE, DEVICE,
-                                   unpacks, count, .against = "a loop", .min_ratio = 4.5 * judged});
+}
+
+static void by_hand(void *data, size_t count)
+{
+    (void)data;
+    while (count-- > 0) {
+        halo_launch_by_hand();
+        copy_vendor_sync();
+    }
+}
+
+static void halos_by_hand(size_t edge, weir_memory packed, bool unpacks)
+{
+    weir_copy3d boxes[HALO_BOXES];
+
+    halo_list((struct cube){edge, 2, sizeof(double)}, packed, unpacks, boxes);
+    halo_plan_by_hand(boxes);
+    copy_bench(&(struct copy_case){
+        copy_name("halo of %zu^3, %s %s", edge, unpacks ? "unpack from" : "pack to",
+                  packed == DEVICE ? "the device" : "pinned"),
+        unpacks ? DEVICE : packed, unpacks ? packed : DEVICE, boxes, HALO_BOXES, .vendor = by_hand,
+        .against = "a hand-written kernel",
+        .min_ratio = edge >= 256 && packed == DEVICE ? 1 : 0.9});
 }
 
 static void by_vendor_batch(void *data, size_t count)
@@ -188,8 +154,8 @@ static void batches(void)
     }
     for (size_t i = 0; i < ITEMS; i++)
         items[i] =
-            pack((struct cube){128, 3, 8}, (size_t[]){i % 8 * 16, i / 8 % 8 * 16, i / 64 * 8},
-                 (size_t[]){2, 16, 8}, DEVICE, i * 2 * KIB);
+            halo_pack((struct cube){128, 3, 8}, (size_t[]){i % 8 * 16, i / 8 % 8 * 16, i / 64 * 8},
+                      (size_t[]){2, 16, 8}, DEVICE, i * 2 * KIB);
     copy_bench(&(struct copy_case){"1024 small boxes", DEVICE, DEVICE, items, ITEMS,
                                    .against = "a loop", .turns = 11});
 }
@@ -272,6 +238,8 @@ static void pageable(void)
 
 int main(int argc, char **argv)
 {
+    static const size_t edges[] = {32, 64, 128, 256, 500};
+
     bench_start(argc, argv);
 
     struct cube doubles = {bench_vendor ? 512 : 160, 3, sizeof(double)};
@@ -284,6 +252,8 @@ int main(int argc, char **argv)
     halos(doubles, "", 1);
     faces(odd, " (3 B cells)", 0);
     halos(odd, " (3 B cells)", 0);
+    for (size_t i = 0; i < 4 * COUNT_OF(edges) && edges[i / 4] <= doubles.edge; i++)
+        halos_by_hand(edges[i / 4], i % 4 < 2 ? DEVICE : PINNED, i % 2 != 0);
     batches();
     misaligned_copies();
     fills(doubles);

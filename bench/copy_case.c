@@ -206,6 +206,8 @@ static void verify(struct copy_run *run)
         expect_box(spec, &spec->boxes[i]);
 
     BENCH_OK(weir_memset(got, GUARD, size));
+    if (spec->before)
+        spec->before(run);
     by_weir(run, 1);
     if (spec->to == WEIR_MEMORY_DEVICE) {
         plain_copy(copy_buffers.dst[WEIR_MEMORY_PINNED], got, size);
@@ -266,6 +268,8 @@ struct bench_result copy_bench(const struct copy_case *spec)
                                        .weir = by_weir,
                                        .vendor = spec->vendor ? spec->vendor : by_vendor,
                                        .against = spec->against,
+                                       .settle = spec->before,
+                                       .count = spec->before ? 1 : 0,
                                        .turns = spec->turns,
                                        .bytes = (double)bytes,
                                        .limit = limit_of(spec),

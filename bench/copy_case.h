@@ -27,6 +27,7 @@ struct copy_case {
     double min_ratio;
     int turns;
     bool quiet;
+    void (*before)(void *data); /* if set, runs untimed before every single copy */
 };
 
 /* What a `vendor` function gets as its data. */

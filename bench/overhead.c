@@ -228,18 +228,31 @@ static void time_transfers(struct lane *lane)
     bench_run(&bench);
 }
 
-/* No floor: here weir also supplies an order that NVIDIA's call alone gets wrong. */
-static void time_blocking_upload(void)
+/* Here weir also supplies an order that NVIDIA's call alone gets wrong. */
+static void time_ordered_uploads(void)
 {
-    struct lane lane = {0};
+    static const char *const names[] = {
+        "pinned upload, 64 B, blocking stream", "pageable upload, 64 B, blocking stream",
+        "pinned upload, 64 B, null stream", "pageable upload, 64 B, null stream"};
+    static char pageable[SMALL_BYTES];
+    struct lane blocking = {0};
 
-    open_lane(&lane, 0, SMALL_BYTES);
-    bench_run(&(struct bench_case){.name = "pinned upload, 64 B, blocking stream",
-                                   .data = &lane,
-                                   .weir = weir_copies,
-                                   .vendor = vendor_copies,
-                                   .settle = drain,
-                                   .count = TURN});
+    open_lane(&blocking, 0, SMALL_BYTES);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct lane lane = blocking;
+
+        if (i >= 2)
+            lane.native = lane.stream = NULL;
+        if (i % 2 != 0)
+            lane.pinned_memory = pageable;
+        bench_run(&(struct bench_case){.name = names[i],
+                                       .data = &lane,
+                                       .weir = weir_copies,
+                                       .vendor = vendor_copies,
+                                       .settle = drain,
+                                       .count = TURN,
+                                       .min_ratio = i % 2 != 0 ? 0.85 : 0.9});
+    }
 }
 
 static void open_team_lane(int index, void *data)
@@ -303,7 +316,7 @@ int main(int argc, char **argv)
                                        .min_ratio = 1 / 1.05});
     time_events(&lane);
     time_transfers(&lane);
-    time_blocking_upload();
+    time_ordered_uploads();
 
     bench_on_threads(THREADS, open_team_lane, &job);
     for (size_t i = 0; i < COUNT_OF(together); i++) {

@@ -11,6 +11,7 @@ topic_headers = \
 	include/weir/share.h \
 	include/weir/copy.h \
 	include/weir/kernel.h \
+	include/weir/graph.h \
 	include/weir/check.h
 api_headers = $(addprefix $(srcdir)/,include/weir.h $(topic_headers))
 

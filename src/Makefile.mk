@@ -3,6 +3,7 @@ libweir_core_la_SOURCES += \
 	src/layers.c \
 	src/common/backend.h \
 	src/common/command.h \
+	src/common/graph_ops.h \
 	src/common/kernel_ops.h \
 	src/common/observer.h \
 	src/common/base/array.h \
@@ -63,6 +64,15 @@ libweir_core_la_SOURCES += \
 	src/common/memory/slab_map.h \
 	src/common/memory/staging.c \
 	src/common/memory/staging.h \
+	src/common/graph/contents.c \
+	src/common/graph/contents.h \
+	src/common/graph/dot.c \
+	src/common/graph/graph.c \
+	src/common/graph/graph.h \
+	src/common/graph/lower.c \
+	src/common/graph/recording.c \
+	src/common/graph/replay.c \
+	src/common/graph/retire.c \
 	src/common/share/import.c \
 	src/common/share/share.c \
 	src/common/share/share.h \
@@ -74,7 +84,11 @@ libweir_core_la_SOURCES += \
 	src/common/runtime/life.h \
 	src/common/runtime/log.c \
 	src/common/runtime/layer.h \
+	src/common/stream/busy.c \
+	src/common/stream/capture.c \
+	src/common/stream/capture.h \
 	src/common/stream/defer.c \
+	src/common/stream/divert.c \
 	src/common/stream/drain.c \
 	src/common/stream/enqueue.h \
 	src/common/stream/event.c \
@@ -106,6 +120,7 @@ libweir_core_la_SOURCES += \
 	src/cuda/device.c \
 	src/cuda/driver.c \
 	src/cuda/driver.h \
+	src/cuda/graph.c \
 	src/cuda/memory.c \
 	src/cuda/module.c
 endif
@@ -115,6 +130,7 @@ libweir_core_la_SOURCES += \
 	src/hip/backend.c \
 	src/hip/calls.h \
 	src/hip/device.c \
+	src/hip/graph.c \
 	src/hip/memory.c \
 	src/hip/module.c \
 	src/hip/platform.h \

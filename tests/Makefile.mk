@@ -59,12 +59,20 @@ tests_weir_test_SOURCES += \
 	tests/suite/builtin_streams.c \
 	tests/suite/callback.c \
 	tests/suite/context.c \
+	tests/suite/copy_busy.c \
 	tests/suite/defer.c \
 	tests/suite/device.c \
 	tests/suite/device_fault.c \
 	tests/suite/environment.c \
 	tests/suite/event.c \
 	tests/suite/footprint.c \
+	tests/suite/graph.c \
+	tests/suite/graph_native.c \
+	tests/suite/graph_random.c \
+	tests/suite/graph_refusal.c \
+	tests/suite/graph_support.c \
+	tests/suite/graph_support.h \
+	tests/suite/graph_watch.c \
 	tests/suite/lifetime.c \
 	tests/suite/load.c \
 	tests/suite/memory.c \

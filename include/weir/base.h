@@ -18,6 +18,7 @@ typedef struct weir_stream_handle *weir_stream;
 typedef struct weir_event_handle *weir_event;
 typedef struct weir_module_handle *weir_module;
 typedef struct weir_kernel_handle *weir_kernel;
+typedef struct weir_graph_handle *weir_graph;
 
 /** Names main memory where a call asks for a device number. */
 #define WEIR_HOST (-1)

@@ -52,6 +52,9 @@ typedef struct wr_backend {
     void (*device_close)(int device);
     weir_status (*current_set)(int device);
     weir_status (*device_sync)(int device);
+    /* Records `event` after the work of all streams, other code's too, if the driver can. May be
+     * NULL. */
+    weir_status (*device_record)(int device, void *event, bool *recorded);
     weir_status (*device_memory)(int device, size_t *free_bytes, size_t *total_bytes);
     weir_status (*limit_get)(int device, weir_limit limit, size_t *value);
     weir_status (*limit_set)(int device, weir_limit limit, size_t value);
@@ -100,8 +103,12 @@ typedef struct wr_backend {
     weir_status (*memset)(int device, void *dst, unsigned char value, size_t size, void *stream);
     weir_status (*memset2d)(int device, void *dst, size_t pitch, unsigned char value, size_t width,
                             size_t height, void *stream);
+    /* The largest `copy` from pageable to device memory that reads its source during the call, and
+     * does not wait. NULL if there is none. */
+    size_t (*prompt_upload_bytes)(int device);
 
     const struct wr_kernel_ops *kernels; /* common/kernel_ops.h */
+    const struct wr_graph_ops *graphs;   /* common/graph_ops.h; may be NULL */
 } wr_backend;
 
 /* The backends built; ends with NULL. */

@@ -12,9 +12,11 @@ typedef struct wr_launch {
     void *const *args;
     wr_observer *observer; /* NULL unless the backend `observes` and the checker is on */
     bool cooperative;
+    bool urgent; /* at the highest priority, if the vendor has that for one launch */
 } wr_launch;
 
-/* A callback as the backend sees it. `run` is called once; after a fault, with `skip` or never. */
+/* A callback as the backend sees it. `run` is called once, or in a graph once for each launch;
+ * after a fault, with `skip` or never. */
 typedef struct wr_host_call {
     void (*run)(struct wr_host_call *self, bool skip);
 } wr_host_call;
@@ -29,6 +31,7 @@ typedef enum wr_command_kind {
     WR_COMMAND_PREFETCH,
     WR_COMMAND_LAUNCH,
     WR_COMMAND_CALL,
+    WR_COMMAND_GRAPH,
     WR_COMMAND_RECORD,
     WR_COMMAND_WAIT
 } wr_command_kind;
@@ -41,7 +44,7 @@ typedef struct wr_command {
         const weir_copy3d *box; /* the 2D and 3D kinds */
         const wr_launch *launch;
         wr_host_call *call;
-        void *event;
+        void *event, *graph;
     };
 } wr_command;
 

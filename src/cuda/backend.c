@@ -7,6 +7,13 @@ static weir_status device_sync(int device)
     return WR_CUDA_ON(device, wr_cuda_status(wr_cuda.cuCtxSynchronize(), "cuCtxSynchronize"));
 }
 
+static weir_status device_record(int device, void *event, bool *recorded)
+{
+    *recorded = wr_cuda.cuCtxRecordEvent != NULL;
+    return *recorded ? WR_CUDA_ON(device, WR_CUDA(cuCtxRecordEvent, wr_cuda_context(device), event))
+                     : WEIR_OK;
+}
+
 static weir_status device_memory(int device, size_t *free_bytes, size_t *total_bytes)
 {
     return WR_CUDA_ON(device, WR_CUDA(cuMemGetInfo, free_bytes, total_bytes));
@@ -27,14 +34,11 @@ static weir_status limit_set(int device, weir_limit limit, size_t value)
     return WR_CUDA_ON(device, WR_CUDA(cuCtxSetLimit, limit_of(limit), value));
 }
 
-static weir_status create_stream(unsigned flags, void **stream)
+static weir_status create_stream(int device, unsigned flags, void **stream)
 {
+    int priority = flags & WEIR_STREAM_HIGH_PRIORITY ? wr_cuda_contexts[device].top_priority : 0;
     CUstream made = NULL;
-    int least = 0;
-    int priority = 0;
 
-    if (flags & WEIR_STREAM_HIGH_PRIORITY)
-        WR_TRY(WR_CUDA(cuCtxGetStreamPriorityRange, &least, &priority));
     WR_TRY(WR_CUDA(cuStreamCreateWithPriority, &made,
                    flags & WEIR_STREAM_NONBLOCKING ? CU_STREAM_NON_BLOCKING : CU_STREAM_DEFAULT,
                    priority));
@@ -44,7 +48,7 @@ static weir_status create_stream(unsigned flags, void **stream)
 
 static weir_status stream_create(int device, unsigned flags, void **stream)
 {
-    return WR_CUDA_ON(device, create_stream(flags, stream));
+    return WR_CUDA_ON(device, create_stream(device, flags, stream));
 }
 
 static weir_status stream_destroy(int device, void *stream)
@@ -90,19 +94,12 @@ static weir_status stream_query(int device, void *stream, bool *done)
 
 static weir_status stream_wait(int device, void *stream, void *event)
 {
-    return WR_CUDA_ON(device, WR_CUDA(cuStreamWaitEvent, stream, event, 0));
-}
-
-static void CUDA_CB make_call(void *data)
-{
-    wr_host_call *call = data;
-
-    call->run(call, false);
+    return WR_CUDA_BRIEFLY_ON(device, WR_CUDA(cuStreamWaitEvent, stream, event, 0));
 }
 
 static weir_status stream_call(int device, void *stream, wr_host_call *call)
 {
-    return WR_CUDA_ON(device, WR_CUDA(cuLaunchHostFunc, stream, make_call, call));
+    return WR_CUDA_ON(device, WR_CUDA(cuLaunchHostFunc, stream, wr_cuda_make_call, call));
 }
 
 static weir_status event_create(int device, unsigned flags, void **event)
@@ -123,7 +120,7 @@ static weir_status event_destroy(int device, void *event)
 
 static WR_NOINLINE weir_status record_in_context(int device, void *event, void *stream)
 {
-    return WR_CUDA_ON(device, WR_CUDA(cuEventRecord, event, stream));
+    return WR_CUDA_BRIEFLY_ON(device, WR_CUDA(cuEventRecord, event, stream));
 }
 
 /* An event and a created stream know their context, so only the special handles need it current. */
@@ -144,7 +141,8 @@ static weir_status event_sync(int device, void *event, bool sleep)
 WR_HOT static weir_status event_query(int device, void *event, bool *done)
 {
     WR_TRY(wr_cuda_check_alive(device));
-    return wr_cuda_note_fault(device, answer(wr_cuda.cuEventQuery(event), "cuEventQuery", done));
+    return wr_cuda_note_fault(
+        device, WR_CUDA_RELAXED(answer(wr_cuda.cuEventQuery(event), "cuEventQuery", done)));
 }
 
 static weir_status event_elapsed(int device, void *start, void *stop, double *milliseconds)
@@ -170,6 +168,7 @@ const wr_backend wr_cuda_backend = {
     .device_close = wr_cuda_device_close,
     .current_set = wr_cuda_current_set,
     .device_sync = device_sync,
+    .device_record = device_record,
     .device_memory = device_memory,
     .limit_get = limit_get,
     .limit_set = limit_set,
@@ -202,5 +201,7 @@ const wr_backend wr_cuda_backend = {
     .copy3d = wr_cuda_copy3d,
     .memset = wr_cuda_memset,
     .memset2d = wr_cuda_memset2d,
+    .prompt_upload_bytes = wr_cuda_prompt_upload_bytes,
     .kernels = &wr_cuda_kernels,
+    .graphs = &wr_cuda_graphs,
 };

@@ -4,6 +4,13 @@
 
 #include "cuda/driver.h"
 
+static inline void CUDA_CB wr_cuda_make_call(void *data)
+{
+    wr_host_call *call = data;
+
+    call->run(call, false);
+}
+
 /* context.c */
 weir_status wr_cuda_device_open(int device);
 void wr_cuda_device_close(int device);
@@ -34,6 +41,8 @@ weir_status wr_cuda_close_import(int device, void *base);
 weir_status wr_cuda_memory_id(const void *base, uint64_t *id);
 weir_status wr_cuda_copy(int device, void *dst, const void *src, size_t size, void *stream);
 weir_status wr_cuda_copy2d(int device, const weir_copy3d *copy, void *stream);
+CUDA_MEMCPY3D wr_cuda_box(const weir_copy3d *copy);
+size_t wr_cuda_prompt_upload_bytes(int device);
 weir_status wr_cuda_copy3d(int device, const weir_copy3d *copy, void *stream);
 weir_status wr_cuda_memset(int device, void *dst, unsigned char value, size_t size, void *stream);
 weir_status wr_cuda_memset2d(int device, void *dst, size_t pitch, unsigned char value, size_t width,

@@ -104,6 +104,9 @@ weir_status wr_cuda_device_open(int device)
     atomic_store(&own->handle, own->retained ? primary : callers);
 
     weir_status status = WR_CUDA(cuCtxGetId, wr_cuda_context(device), &own->id);
+    if (status == WEIR_OK)
+        status =
+            WR_CUDA_ON(device, WR_CUDA(cuCtxGetStreamPriorityRange, &(int){0}, &own->top_priority));
     if (status != WEIR_OK)
         wr_cuda_device_close(device);
     return status;

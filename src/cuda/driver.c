@@ -17,8 +17,13 @@ static int driver_version;
 #define REQUIRED(name) WR_SYMBOL(wr_cuda_driver, name, false)
 
 static const wr_symbol version_symbol[] = {REQUIRED(cuDriverGetVersion)};
-static const wr_symbol symbols[] = {WR_CUDA_SYMBOLS(REQUIRED) REQUIRED(cuEventElapsedTime) REQUIRED(
-    cuMemPrefetchAsync) WR_SYMBOL(wr_cuda_driver, cuFuncGetParamInfo, true)};
+/* clang-format off */
+static const wr_symbol symbols[] = {
+    WR_CUDA_SYMBOLS(REQUIRED)
+    REQUIRED(cuEventElapsedTime) REQUIRED(cuMemPrefetchAsync) REQUIRED(cuStreamGetCaptureInfo_v2)
+    WR_SYMBOL(wr_cuda_driver, cuFuncGetParamInfo, true)
+    WR_SYMBOL(wr_cuda_driver, cuCtxRecordEvent, true)};
+/* clang-format on */
 
 static weir_status refuse_stub(void)
 {

@@ -36,13 +36,22 @@ typedef CUresult wr_cuda_prefetch_call(CUdeviceptr ptr, size_t size, CUdevice to
     X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal)            \
     X(cuLinkCreate) X(cuLinkAddData) X(cuLinkComplete) X(cuLinkDestroy)                            \
     X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuOccupancyMaxActiveBlocksPerMultiprocessor)     \
-    X(cuLaunchKernel) X(cuLaunchCooperativeKernel)
+    X(cuLaunchKernel) X(cuLaunchKernelEx) X(cuLaunchCooperativeKernel)                             \
+    X(cuStreamIsCapturing) X(cuStreamBeginCapture) X(cuStreamEndCapture)                           \
+    X(cuThreadExchangeStreamCaptureMode) X(cuGraphCreate) X(cuGraphDestroy)                        \
+    X(cuGraphAddKernelNode) X(cuGraphAddMemcpyNode) X(cuGraphAddHostNode)                          \
+    X(cuGraphAddChildGraphNode) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch)                    \
+    X(cuGraphExecKernelNodeSetParams) X(cuGraphExecMemcpyNodeSetParams)                            \
+    X(cuGraphExecChildGraphNodeSetParams) X(cuGraphExecDestroy)
 /* clang-format on */
 
 typedef struct wr_cuda_driver {
     WR_CUDA_SYMBOLS(WR_SYMBOL_FIELD)
     wr_cuda_elapsed_call *cuEventElapsedTime;
     wr_cuda_prefetch_call *cuMemPrefetchAsync;
+    CUresult (*cuStreamGetCaptureInfo_v2)(CUstream, CUstreamCaptureStatus *, cuuint64_t *,
+                                          CUgraph *, const CUgraphNode **, size_t *);
+    CUresult (*cuCtxRecordEvent)(CUcontext, CUevent);                       /* NULL before 12.5 */
     CUresult (*cuFuncGetParamInfo)(CUfunction, size_t, size_t *, size_t *); /* NULL before 12.4 */
 } wr_cuda_driver;
 
@@ -65,7 +74,8 @@ typedef struct wr_cuda_own_context {
     _Alignas(WR_CACHE_LINE) _Atomic(CUcontext) handle;
     _Atomic(uint64_t) alive_at; /* the clock's tick when it was last seen not to have been reset */
     unsigned long long id;      /* changes when the device is reset, though the handle does not */
-    bool retained;              /* false for a context of the caller's own */
+    int top_priority;
+    bool retained; /* false for a context of the caller's own */
 } wr_cuda_own_context;
 
 extern wr_cuda_own_context wr_cuda_contexts[WR_MAX_DEVICES];
@@ -118,8 +128,22 @@ static inline weir_status wr_cuda_note_fault(int device, weir_status status)
 /* A driver call that needs no context, or that is made between enter and leave. */
 #define WR_CUDA(function, ...) wr_cuda_status(wr_cuda.function(__VA_ARGS__), #function)
 
-/* A status-valued expression, evaluated with the device's context current. */
-#define WR_CUDA_ON(device, work)                                                                   \
+/* A status-valued expression in which no wait, query or allocation spoils a capture that some
+ * thread has begun in another stream. */
+#define WR_CUDA_RELAXED(work)                                                                      \
+    __extension__({                                                                                \
+        CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;                                 \
+        (void)wr_cuda.cuThreadExchangeStreamCaptureMode(&mode);                                    \
+        weir_status relaxed = (work);                                                              \
+        (void)wr_cuda.cuThreadExchangeStreamCaptureMode(&mode);                                    \
+        relaxed;                                                                                   \
+    })
+
+/* The same, with the device's context current. */
+#define WR_CUDA_ON(device, work) WR_CUDA_BRIEFLY_ON(device, WR_CUDA_RELAXED(work))
+
+/* Only the context, for the frequent calls that do nothing but enqueue. */
+#define WR_CUDA_BRIEFLY_ON(device, work)                                                           \
     __extension__({                                                                                \
         bool switched = false;                                                                     \
         weir_status outcome = wr_cuda_enter((device), &switched);                                  \
@@ -131,5 +155,6 @@ static inline weir_status wr_cuda_note_fault(int device, weir_status status)
     })
 
 extern const struct wr_kernel_ops wr_cuda_kernels;
+extern const struct wr_graph_ops wr_cuda_graphs;
 
 #endif

@@ -117,8 +117,8 @@ weir_status wr_cuda_memory_id(const void *base, uint64_t *id)
 
 WR_HOT weir_status wr_cuda_copy(int device, void *dst, const void *src, size_t size, void *stream)
 {
-    return WR_CUDA_ON(device,
-                      WR_CUDA(cuMemcpyAsync, (CUdeviceptr)dst, (CUdeviceptr)src, size, stream));
+    return WR_CUDA_BRIEFLY_ON(
+        device, WR_CUDA(cuMemcpyAsync, (CUdeviceptr)dst, (CUdeviceptr)src, size, stream));
 }
 
 #define PLANE_OF(copy)                                                                             \
@@ -134,12 +134,29 @@ weir_status wr_cuda_copy2d(int device, const weir_copy3d *copy, void *stream)
     return WR_CUDA_ON(device, WR_CUDA(cuMemcpy2DAsync, &plane, stream));
 }
 
+CUDA_MEMCPY3D wr_cuda_box(const weir_copy3d *copy)
+{
+    return (CUDA_MEMCPY3D){PLANE_OF(copy), .srcHeight = copy->src_slice / copy->src_pitch,
+                           .dstHeight = copy->dst_slice / copy->dst_pitch, .Depth = copy->depth};
+}
+
 weir_status wr_cuda_copy3d(int device, const weir_copy3d *copy, void *stream)
 {
-    CUDA_MEMCPY3D box = {PLANE_OF(copy), .srcHeight = copy->src_slice / copy->src_pitch,
-                         .dstHeight = copy->dst_slice / copy->dst_pitch, .Depth = copy->depth};
+    CUDA_MEMCPY3D box = wr_cuda_box(copy);
 
     return WR_CUDA_ON(device, WR_CUDA(cuMemcpy3DAsync, &box, stream));
+}
+
+/* The driver puts so few bytes into the command itself, unless the device can read them later where
+ * they are. */
+size_t wr_cuda_prompt_upload_bytes(int device)
+{
+    int reads_pageable = 1;
+
+    (void)wr_cuda.cuDeviceGetAttribute(
+        &reads_pageable, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES,
+        wr_cuda_device(device));
+    return reads_pageable ? 0 : 4 * WR_KIB;
 }
 
 WR_HOT weir_status wr_cuda_memset(int device, void *dst, unsigned char value, size_t size,
@@ -149,9 +166,9 @@ WR_HOT weir_status wr_cuda_memset(int device, void *dst, unsigned char value, si
 
     /* The driver enqueues whole words a little sooner, which only a small fill notices. */
     if ((start | size) % 4 == 0 && size <= WR_MIB)
-        return WR_CUDA_ON(device,
-                          WR_CUDA(cuMemsetD32Async, start, value * 0x01010101U, size / 4, stream));
-    return WR_CUDA_ON(device, WR_CUDA(cuMemsetD8Async, start, value, size, stream));
+        return WR_CUDA_BRIEFLY_ON(
+            device, WR_CUDA(cuMemsetD32Async, start, value * 0x01010101U, size / 4, stream));
+    return WR_CUDA_BRIEFLY_ON(device, WR_CUDA(cuMemsetD8Async, start, value, size, stream));
 }
 
 weir_status wr_cuda_memset2d(int device, void *dst, size_t pitch, unsigned char value, size_t width,

@@ -101,6 +101,19 @@ static weir_status occupancy(int device, void *function, unsigned block_threads,
                                       function, (int)block_threads, shared_bytes));
 }
 
+static WR_NOINLINE weir_status launch_urgently(int device, const wr_launch *launch, void *stream)
+{
+    CUlaunchAttribute priority = {.id = CU_LAUNCH_ATTRIBUTE_PRIORITY,
+                                  .value.priority = wr_cuda_contexts[device].top_priority};
+    weir_dim3 grid = launch->grid, block = launch->block;
+    CUlaunchConfig config = {
+        grid.x, grid.y,    grid.z, block.x, block.y, block.z, (unsigned)launch->shared_bytes,
+        stream, &priority, 1};
+
+    return WR_CUDA_BRIEFLY_ON(
+        device, WR_CUDA(cuLaunchKernelEx, &config, launch->function, (void **)launch->args, NULL));
+}
+
 WR_HOT static weir_status launch_kernel(int device, const wr_launch *launch, void *stream)
 {
     weir_dim3 grid = launch->grid, block = launch->block;
@@ -110,7 +123,10 @@ WR_HOT static weir_status launch_kernel(int device, const wr_launch *launch, voi
                           WR_CUDA(cuLaunchCooperativeKernel, launch->function, grid.x, grid.y,
                                   grid.z, block.x, block.y, block.z, (unsigned)launch->shared_bytes,
                                   stream, (void **)launch->args));
-    return WR_CUDA_ON(device, WR_CUDA(cuLaunchKernel, launch->function, grid.x, grid.y, grid.z,
+    if (WR_UNLIKELY(launch->urgent))
+        return launch_urgently(device, launch, stream);
+    return WR_CUDA_BRIEFLY_ON(device,
+                              WR_CUDA(cuLaunchKernel, launch->function, grid.x, grid.y, grid.z,
                                       block.x, block.y, block.z, (unsigned)launch->shared_bytes,
                                       stream, (void **)launch->args, NULL));
 }

@@ -77,7 +77,7 @@ static weir_status stream_inspect(int device, void *stream, bool *nonblocking)
 
 WR_HOT static weir_status stream_sync(int device, void *stream)
 {
-    return WR_HIP_BRIEFLY_ON(device, wr_hip_await_stream(device, stream));
+    return WR_HIP_BRIEFLY_ON(device, WR_HIP_RELAXED(wr_hip_await_stream(device, stream)));
 }
 
 static weir_status answer(hipError_t error, const char *function, bool *done)
@@ -95,7 +95,8 @@ static weir_status answer(hipError_t error, const char *function, bool *done)
 
 static weir_status stream_query(int device, void *stream, bool *done)
 {
-    return WR_HIP_BRIEFLY_ON(device, answer(wr_hip.hipStreamQuery(stream), "hipStreamQuery", done));
+    return WR_HIP_BRIEFLY_ON(
+        device, WR_HIP_RELAXED(answer(wr_hip.hipStreamQuery(stream), "hipStreamQuery", done)));
 }
 
 static weir_status stream_wait(int device, void *stream, void *event)
@@ -141,7 +142,8 @@ WR_HOT static weir_status event_record(int device, void *event, void *stream)
 
 WR_HOT static weir_status event_query(int device, void *event, bool *done)
 {
-    return WR_HIP_BRIEFLY_ON(device, answer(wr_hip.hipEventQuery(event), "hipEventQuery", done));
+    return WR_HIP_BRIEFLY_ON(
+        device, WR_HIP_RELAXED(answer(wr_hip.hipEventQuery(event), "hipEventQuery", done)));
 }
 
 /* It polls. hipEventSynchronize holds the event's lock, so other threads' queries and waits would
@@ -221,4 +223,5 @@ const wr_backend wr_hip_backend = {
     .memset = wr_hip_memset,
     .memset2d = wr_hip_memset2d,
     .kernels = &wr_hip_kernels,
+    .graphs = &wr_hip_graphs,
 };

@@ -20,4 +20,11 @@ weir_status wr_hip_await_stream(int device, hipStream_t stream);
 weir_status wr_hip_prefetch_to(int target, const void *ptr, size_t size, int device,
                                hipStream_t stream);
 
+/* So do these, for graphs. */
+weir_status wr_hip_add_kernel(hipGraph_t graph, const wr_launch *launch,
+                              const hipGraphNode_t *after, size_t count, hipGraphNode_t *node);
+weir_status wr_hip_set_kernel(hipGraphExec_t executable, hipGraphNode_t node,
+                              const wr_launch *launch);
+weir_status wr_hip_instantiate(hipGraph_t graph, hipGraphExec_t *executable);
+
 #endif

@@ -28,6 +28,9 @@ static _Atomic(hipEvent_t) spare_events[WR_MAX_DEVICES];
 #define REQUIRED(name) WR_SYMBOL(wr_hip_runtime, name, false)
 
 static const wr_symbol symbols[] = {
+    {"hipStreamGetCaptureInfo_v2", offsetof(wr_hip_runtime, capture_info), false},
+    {"hipThreadExchangeStreamCaptureMode", offsetof(wr_hip_runtime, exchange_capture_mode), false},
+    {"hipGraphInstantiate", offsetof(wr_hip_runtime, instantiate), false},
     {"hipDeviceSetLimit", offsetof(wr_hip_runtime, set_limit), true},
     {"hipStreamGetDevice", offsetof(wr_hip_runtime, stream_get_device), true},
     {"hipModuleLaunchCooperativeKernel", offsetof(wr_hip_runtime, launch_cooperative), true},
@@ -171,6 +174,39 @@ weir_status wr_hip_prefetch_to(int target, const void *ptr, size_t size, int dev
     WR_TRY(record_event(device, NULL, false));
     WR_TRY(WR_HIP(hipMemPrefetchAsync, ptr, size, target, stream));
     return record_event(device, NULL, false);
+}
+
+static hipKernelNodeParams node_of(const wr_launch *launch)
+{
+    weir_dim3 grid = launch->grid, block = launch->block;
+
+    return (hipKernelNodeParams){.func = launch->function,
+                                 .gridDim = {grid.x, grid.y, grid.z},
+                                 .blockDim = {block.x, block.y, block.z},
+                                 .sharedMemBytes = (unsigned)launch->shared_bytes,
+                                 .kernelParams = (void **)launch->args};
+}
+
+weir_status wr_hip_add_kernel(hipGraph_t graph, const wr_launch *launch,
+                              const hipGraphNode_t *after, size_t count, hipGraphNode_t *node)
+{
+    hipKernelNodeParams kernel = node_of(launch);
+
+    return WR_HIP(hipGraphAddKernelNode, node, graph, after, count, &kernel);
+}
+
+weir_status wr_hip_set_kernel(hipGraphExec_t executable, hipGraphNode_t node,
+                              const wr_launch *launch)
+{
+    hipKernelNodeParams kernel = node_of(launch);
+
+    return WR_HIP(hipGraphExecKernelNodeSetParams, executable, node, &kernel);
+}
+
+weir_status wr_hip_instantiate(hipGraph_t graph, hipGraphExec_t *executable)
+{
+    return wr_hip_status(wr_hip.instantiate(executable, graph, NULL, NULL, 0),
+                         "hipGraphInstantiate");
 }
 
 /* The runtime's name goes on with features: "gfx90a:sramecc+:xnack-". */

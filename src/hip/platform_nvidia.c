@@ -1,15 +1,38 @@
 /* HIP's NVIDIA platform: inline functions over the CUDA runtime and driver, which are linked. */
 #include "common/base/error.h"
 #include "hip/platform.h"
+#include "toolchain/nvidia/nvidia.h"
 
 #include <stdio.h>
 
 #define INLINE_FUNCTION(name) .name = (name),
 
+/* Older HIP headers lack these two, or name calls that CUDA has dropped. */
+static hipError_t capture_info(hipStream_t stream, hipStreamCaptureStatus *state,
+                               unsigned long long *id, hipGraph_t *graph,
+                               const hipGraphNode_t **ends, size_t *count)
+{
+#if CUDART_VERSION >= 13000
+    cudaError_t error = cudaStreamGetCaptureInfo(stream, state, id, graph, ends, NULL, count);
+#else
+    cudaError_t error = cudaStreamGetCaptureInfo(stream, state, id, graph, ends, count);
+#endif
+    return error == cudaErrorStreamCaptureImplicit ? hipErrorStreamCaptureImplicit
+                                                   : hipCUDAErrorTohipError(error);
+}
+
+static hipError_t exchange_capture_mode(hipStreamCaptureMode *mode)
+{
+    return hipCUResultTohipError(cuThreadExchangeStreamCaptureMode((CUstreamCaptureMode *)mode));
+}
+
 static uint64_t find_lost(weir_status status);
 
-wr_hip_runtime wr_hip = {
-    .find_lost = find_lost, .set_limit = hipDeviceSetLimit, WR_HIP_SYMBOLS(INLINE_FUNCTION)};
+wr_hip_runtime wr_hip = {.find_lost = find_lost,
+                         .capture_info = capture_info,
+                         .exchange_capture_mode = exchange_capture_mode,
+                         .set_limit = hipDeviceSetLimit,
+                         WR_HIP_SYMBOLS(INLINE_FUNCTION)};
 
 const char wr_hip_no_gpu_advice[] = "check nvidia-smi and CUDA_VISIBLE_DEVICES";
 
@@ -100,6 +123,31 @@ weir_status wr_hip_prefetch_to(int target, const void *ptr, size_t size, int dev
 {
     (void)device;
     return WR_HIP(hipMemPrefetchAsync, ptr, size, target, stream);
+}
+
+/* The runtime's nodes take no function of a module. */
+weir_status wr_hip_add_kernel(hipGraph_t graph, const wr_launch *launch,
+                              const hipGraphNode_t *after, size_t count, hipGraphNode_t *node)
+{
+    CUDA_KERNEL_NODE_PARAMS kernel = wr_cuda_kernel_node(launch);
+
+    return driver_status(cuGraphAddKernelNode(node, graph, after, count, &kernel),
+                         "cuGraphAddKernelNode");
+}
+
+weir_status wr_hip_set_kernel(hipGraphExec_t executable, hipGraphNode_t node,
+                              const wr_launch *launch)
+{
+    CUDA_KERNEL_NODE_PARAMS kernel = wr_cuda_kernel_node(launch);
+
+    return driver_status(cuGraphExecKernelNodeSetParams(executable, node, &kernel),
+                         "cuGraphExecKernelNodeSetParams");
+}
+
+weir_status wr_hip_instantiate(hipGraph_t graph, hipGraphExec_t *executable)
+{
+    return driver_status(cuGraphInstantiateWithFlags(executable, graph, 0),
+                         "cuGraphInstantiateWithFlags");
 }
 
 void wr_hip_name_arch(const hipDeviceProp_t *properties, char text[WR_TEXT_BYTES])

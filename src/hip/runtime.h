@@ -27,7 +27,11 @@
     X(hipMemcpyAsync) X(hipMemcpy2DAsync) X(hipMemsetAsync) X(hipMemset2DAsync)                    \
     X(hipModuleLoadData) X(hipModuleUnload) X(hipModuleGetFunction) X(hipModuleGetGlobal)          \
     X(hipFuncGetAttribute) X(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor)                   \
-    X(hipModuleLaunchKernel) X(hipDrvPointerGetAttributes) X(hipMemGetAddressRange)
+    X(hipModuleLaunchKernel) X(hipDrvPointerGetAttributes) X(hipMemGetAddressRange)                \
+    X(hipStreamBeginCapture) X(hipStreamEndCapture) X(hipGraphCreate) X(hipGraphDestroy)           \
+    X(hipGraphAddKernelNode) X(hipGraphAddHostNode) X(hipGraphAddChildGraphNode)                   \
+    X(hipGraphExecKernelNodeSetParams) X(hipGraphLaunch)                                           \
+    X(hipGraphExecDestroy)
 /* clang-format on */
 
 #ifdef WEIR_HIP_NVIDIA
@@ -40,6 +44,12 @@ typedef struct wr_hip_runtime {
     WR_HIP_SYMBOLS(WR_SYMBOL_FIELD)
     /* After a call whose code maps to `status`: a bit for each device that proves to be lost. */
     uint64_t (*find_lost)(weir_status status);
+    hipError_t (*capture_info)(hipStream_t stream, hipStreamCaptureStatus *state,
+                               unsigned long long *id, hipGraph_t *graph,
+                               const hipGraphNode_t **ends, size_t *count);
+    hipError_t (*exchange_capture_mode)(hipStreamCaptureMode *mode);
+    hipError_t (*instantiate)(hipGraphExec_t *executable, hipGraph_t graph, hipGraphNode_t *failed,
+                              char *log, size_t log_size); /* AMD's */
     /* NULL where the runtime is too old. */
     hipError_t (*set_limit)(wr_hip_limit limit, size_t value);
     hipError_t (*stream_get_device)(hipStream_t stream, int *device);
@@ -92,11 +102,22 @@ static inline weir_status wr_hip_clear_new_error(hipError_t unread, weir_status 
     return outcome;
 }
 
-/* A status-valued expression, evaluated with `device` current; WEIR_HOST leaves the current one. */
+/* A status-valued expression in which no wait, query or allocation spoils a capture that some
+ * thread has begun in another stream. */
+#define WR_HIP_RELAXED(work)                                                                       \
+    __extension__({                                                                                \
+        hipStreamCaptureMode mode = hipStreamCaptureModeRelaxed;                                   \
+        (void)wr_hip.exchange_capture_mode(&mode);                                                 \
+        weir_status relaxed = (work);                                                              \
+        (void)wr_hip.exchange_capture_mode(&mode);                                                 \
+        relaxed;                                                                                   \
+    })
+
+/* The same, with `device` current; WEIR_HOST leaves the current one. */
 #define WR_HIP_ON(device, work)                                                                    \
     __extension__({                                                                                \
         hipError_t unread = wr_hip.hipPeekAtLastError();                                           \
-        wr_hip_clear_new_error(unread, WR_HIP_SWITCHED(device, work));                             \
+        wr_hip_clear_new_error(unread, WR_HIP_SWITCHED(device, WR_HIP_RELAXED(work)));             \
     })
 
 static inline weir_status wr_hip_clear_failure(weir_status outcome)
@@ -106,10 +127,11 @@ static inline weir_status wr_hip_clear_failure(weir_status outcome)
     return outcome;
 }
 
-/* The same for the frequent calls, without the two looks at the slot, which cost a third of an
- * event record. It is only for work that leaves nothing there when it gives WEIR_OK. */
+/* For the frequent calls: not relaxed, and without the two looks at the slot, which cost a third of
+ * an event record. It is only for work that leaves nothing there when it gives WEIR_OK. */
 #define WR_HIP_BRIEFLY_ON(device, work) wr_hip_clear_failure(WR_HIP_SWITCHED(device, work))
 
 extern const struct wr_kernel_ops wr_hip_kernels;
+extern const struct wr_graph_ops wr_hip_graphs;
 
 #endif

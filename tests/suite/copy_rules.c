@@ -290,3 +290,34 @@ TEST(copy_rules, sizes_and_pitches_pass_32_bits_without_kernels,
     model_force("vendor");
     huge_work(false);
 }
+
+/* weir remembers the plan of a small batch, which must not outlive what it rests on. */
+TEST(copy_rules, a_repeated_batch_follows_its_boxes_and_its_memory, NEEDS_NOTHING)
+{
+    enum { BOXES = 8, PART = SIZE / BOXES };
+    char *src = filled(WEIR_MEMORY_DEVICE, FIRST, SIZE);
+    char *dst = filled(WEIR_MEMORY_DEVICE, 0, SIZE);
+    weir_copy3d boxes[BOXES];
+
+    for (size_t i = 0; i < BOXES; i++)
+        boxes[i] = (weir_copy3d){dst + i * PART, 8, PART, src + i * PART, 16, PART, 8, 4, 1};
+    for (int value = 1; value <= 3; value++) {
+        ASSERT_OK(weir_memset(src, value, SIZE));
+        ASSERT_OK(weir_memcpy3d_batch_async(boxes, BOXES, NULL));
+        ASSERT_BYTES(dst + SIZE - PART, value, 32);
+        ASSERT_BYTES(dst + SIZE - PART + 32, 0, PART - 32);
+    }
+    boxes[BOXES - 1].height = 5;
+    ASSERT_OK(weir_memcpy3d_batch_async(boxes, BOXES, NULL));
+    ASSERT_BYTES(dst + SIZE - PART, 3, 40);
+
+    /* A pool's free leaves the address mapped, so only weir can know. */
+    void *block = NULL;
+    ASSERT_OK(weir_malloc_async(WEIR_MEMORY_DEVICE, SIZE, NULL, &block));
+    for (size_t i = 0; i < BOXES; i++)
+        boxes[i].dst = (char *)block + i * PART;
+    for (int round = 0; round < 2; round++)
+        ASSERT_OK(weir_memcpy3d_batch_async(boxes, BOXES, NULL));
+    ASSERT_OK(weir_free_async(block, NULL));
+    ASSERT_STATUS(weir_memcpy3d_batch_async(boxes, BOXES, NULL), WEIR_ERR_INVALID_VALUE);
+}

@@ -115,6 +115,31 @@ TEST(trace, shows_work_on_its_stream_with_arrows_for_waits, NEEDS_NOTHING)
     ASSERT(times_of(events, "in|copy").start >= times_of(events, "main|weir_memcpy_async").start);
 }
 
+static void replay_thrice(void *unused)
+{
+    (void)unused;
+
+    weir_stream recorder = named_stream("recorder"), player = named_stream("player");
+    char *device = test_alloc(0, WEIR_MEMORY_DEVICE, 4096);
+    weir_graph graph;
+
+    ASSERT_OK(weir_graph_begin(recorder));
+    ASSERT_OK(weir_memset_async(device, 0, 77, recorder));
+    ASSERT_OK(weir_graph_end(recorder, &graph));
+    for (int i = 0; i < 3; i++)
+        ASSERT_OK(weir_graph_launch(graph, player));
+    ASSERT_OK(weir_stream_sync(player));
+}
+
+TEST(trace, shows_a_graphs_work_at_each_launch_and_not_when_recorded, NEEDS_NOTHING)
+{
+    const char *events = trace_of(replay_thrice);
+
+    ASSERT_EQ(count_of(events, "slice|player|fill|"), 3);
+    ASSERT_EQ(count_of(events, "slice|main|weir_memset_async|"), 3);
+    ASSERT_EQ(count_of(events, "slice|recorder|"), 0);
+}
+
 static void launch(void *unused)
 {
     weir_kernel kernel = test_kernel(0, "extern \"C\" __global__ void idle() {}", "idle");

@@ -16,6 +16,8 @@ void every_call_prepare(struct every_call *objects)
     objects->event = test_event(WEIR_EVENT_TIMING);
     objects->device_memory = test_alloc(0, WEIR_MEMORY_DEVICE, BYTES);
     objects->pinned_memory = test_alloc(0, WEIR_MEMORY_PINNED, BYTES);
+    ASSERT_OK(weir_graph_begin(objects->stream));
+    ASSERT_OK(weir_graph_end(objects->stream, &objects->graph));
     ASSERT_OK(weir_event_record(objects->event, objects->stream));
     ASSERT_OK(weir_stream_sync(objects->stream));
 }
@@ -160,10 +162,22 @@ static void call_kernels(weir_stream stream, weir_status want)
     CALL(weir_launch_cooperative, kernel, one, one, 0, NULL, stream);
 }
 
+static void call_graphs(weir_graph graph, weir_stream stream, weir_status want)
+{
+    CALL(weir_graph_begin, stream);
+    CALL(weir_graph_end, stream, NULL);
+    CALL(weir_graph_update, stream, graph);
+    CALL(weir_graph_launch, graph, stream);
+    CALL(weir_graph_write_dot, graph, "/dev/null");
+    CALL(weir_graph_destroy, graph);
+    CALL(weir_stream_recording, stream, &(bool){false});
+}
+
 void every_call_expect(const struct every_call *objects, weir_status want)
 {
     call_devices(want);
     call_streams(objects->stream, objects->event, want);
     call_memory(objects->device_memory, objects->pinned_memory, objects->stream, want);
     call_kernels(objects->stream, want);
+    call_graphs(objects->graph, objects->stream, want);
 }

@@ -8,6 +8,7 @@
 struct every_call {
     weir_stream stream;
     weir_event event;
+    weir_graph graph;
     char *device_memory, *pinned_memory;
 };
 

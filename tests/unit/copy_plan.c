@@ -52,7 +52,7 @@ static wr_plan plan(wr_transfer transfer, wr_traits traits, bool dst_reaches, bo
         &(wr_parties){devices,
                       &devices[transfer.dst.kind == WEIR_MEMORY_DEVICE ? transfer.dst.device : 0],
                       &devices[transfer.src.kind == WEIR_MEMORY_DEVICE ? transfer.src.device : 0],
-                      dst_reaches, src_reaches});
+                      dst_reaches, src_reaches, false});
 }
 
 static wr_route route(wr_side dst, wr_side src, weir_copy3d box, wr_traits traits)
@@ -174,6 +174,43 @@ TEST(copy_plan, fills_need_no_kernel_but_prefer_one, NEEDS_NOTHING)
     ASSERT_EQ(fill_route(local, rows(8, 4144, 262144), 1, nvidia), WR_ROUTE_KERNEL);
     ASSERT_EQ(fill_route(local, rows(8, 4144, 262144), 1, bare), WR_ROUTE_VENDOR);
     ASSERT_EQ(fill_route(pageable, flat(8), 4, nvidia), WR_ROUTE_HOST);
+}
+
+static wr_plan when_busy(wr_side dst, wr_side src, weir_copy3d box, wr_traits traits)
+{
+    wr_plan idle = plan((wr_transfer){box, dst, src}, traits, false, false);
+    wr_plan busy = wr_plan_copy(&(wr_transfer){box, dst, src},
+                                &(wr_parties){&traits, &traits, &traits, .others_busy = true});
+
+    ASSERT(idle.minds_busy || busy.route == idle.route);
+    return busy;
+}
+
+TEST(copy_plan, a_busy_device_leaves_the_link_to_copy_engines, NEEDS_NOTHING)
+{
+    weir_copy3d face = rows(8, 4144, 262144);
+
+    ASSERT_EQ(when_busy(pinned, local, packing(face), nvidia).route, WR_ROUTE_VENDOR);
+    ASSERT_EQ(when_busy(local, pinned, unpacking(face), amd).route, WR_ROUTE_VENDOR);
+    ASSERT_EQ(when_busy(pinned, pinned, flat(MIB), nvidia).route, WR_ROUTE_BOUNCE);
+    ASSERT_EQ(when_busy(pinned, pinned, flat(MIB), nvidia).route_if_idle, WR_ROUTE_HOST);
+    ASSERT_EQ(when_busy(pinned, pinned, flat(GIB), nvidia).route_if_idle, WR_ROUTE_BOUNCE);
+    ASSERT_EQ(when_busy(local, local, face, nvidia).route, WR_ROUTE_KERNEL);
+    ASSERT_EQ(when_busy(pinned, local, packing(rows(3, 1001, 262144)), amd).route, WR_ROUTE_KERNEL);
+    ASSERT_EQ(when_busy(pinned, local, packing(face), forcing(WR_FORCE_KERNEL, nvidia)).route,
+              WR_ROUTE_KERNEL);
+}
+
+TEST(copy_plan, a_small_upload_is_staged_unless_the_vendor_reads_it_at_once, NEEDS_NOTHING)
+{
+    wr_traits prompt = nvidia;
+
+    prompt.prompt_upload_bytes = 4096;
+    ASSERT_EQ(route(local, pageable, flat(4096), prompt), WR_ROUTE_VENDOR);
+    ASSERT_EQ(route(local, pageable, flat(4097), prompt), WR_ROUTE_STAGED);
+    ASSERT_EQ(route(local, pageable, rows(8, 16, 2), prompt), WR_ROUTE_STAGED);
+    ASSERT_EQ(route(second, pageable, flat(8), prompt), WR_ROUTE_STAGED);
+    ASSERT_EQ(route(local, pageable, flat(8), nvidia), WR_ROUTE_STAGED);
 }
 
 static void check_short_paths(wr_side dst, wr_side src, size_t size, wr_traits traits)

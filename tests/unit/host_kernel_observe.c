@@ -154,8 +154,8 @@ static void run(void *module, const char *name, unsigned blocks, unsigned thread
                 wr_observer *watcher)
 {
     unsigned char *pointer = arena;
-    wr_launch launch = {NULL,    {blocks, 1, 1}, {threads, 1, 1}, 256, (void *[]){&pointer},
-                        watcher, false};
+    wr_launch launch = {NULL,  {blocks, 1, 1}, {threads, 1, 1}, 256, (void *[]){&pointer}, watcher,
+                        false, false};
     weir_stream stream = test_stream(0, 0);
     void *native;
 

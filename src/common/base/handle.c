@@ -19,6 +19,8 @@ static const char *const type_names[] = {
     [WR_HANDLE_KERNEL] = "kernel",
     [WR_HANDLE_HOST_STREAM] = "native stream",
     [WR_HANDLE_CALLBACK] = "callback",
+    [WR_HANDLE_GRAPH] = "graph",
+    [WR_HANDLE_RECORDING] = "recording",
 };
 
 static wr_slot *slot_at(const wr_handles *table, char *chunk, unsigned index)

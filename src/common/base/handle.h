@@ -19,7 +19,9 @@ typedef enum wr_handle_type {
     WR_HANDLE_MODULE,
     WR_HANDLE_KERNEL,
     WR_HANDLE_HOST_STREAM,
-    WR_HANDLE_CALLBACK
+    WR_HANDLE_CALLBACK,
+    WR_HANDLE_GRAPH,
+    WR_HANDLE_RECORDING
 } wr_handle_type;
 
 /* The first member of every object that has a handle. */

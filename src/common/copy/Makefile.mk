@@ -1,6 +1,6 @@
 libweir_core_la_SOURCES += \
 	src/common/copy/arena.c src/common/copy/arena.h \
-	src/common/copy/batch.c \
+	src/common/copy/batch.c src/common/copy/batch.h \
 	src/common/copy/builtin.c src/common/copy/builtin.h \
 	src/common/copy/bundle.c src/common/copy/bundle.h \
 	src/common/copy/copier.h \
@@ -14,11 +14,13 @@ libweir_core_la_SOURCES += \
 	src/common/copy/layer.c \
 	src/common/copy/pattern.c src/common/copy/pattern.h \
 	src/common/copy/plan.c src/common/copy/plan.h \
+	src/common/copy/repeat.c src/common/copy/repeat.h \
 	src/common/copy/request.c src/common/copy/request.h \
 	src/common/copy/route.c src/common/copy/route.h \
 	src/common/copy/route_fill.c \
 	src/common/copy/shape.c src/common/copy/shape.h \
 	src/common/copy/staged.c \
+	src/common/copy/table.c src/common/copy/table.h \
 	src/common/copy/upload.c \
 	src/common/copy/vendor.c src/common/copy/vendor.h
 
@@ -57,11 +59,12 @@ if WEIR_HIP_AMD
 TESTS += tests/copy-kernels-amd.sh
 endif
 
-bench_programs += bench/copy bench/copy_sweep
-bench_copy_SOURCES = bench/copy.c bench/copy_case.c bench/copy_case.h bench/copy_cub.h
+bench_programs += bench/copy bench/copy_busy bench/copy_sweep bench/graph
+bench_copy_SOURCES = bench/copy.c bench/copy_cub.h
 bench_copy_CPPFLAGS = $(AM_CPPFLAGS)
 bench_copy_LDADD = $(bench_ldadd)
-bench_copy_sweep_SOURCES = bench/copy_sweep.c bench/copy_case.c bench/copy_case.h
+bench_copy_busy_LDADD = $(bench_ldadd)
+bench_graph_LDADD = $(bench_ldadd)
 bench_copy_sweep_LDADD = $(bench_ldadd)
 EXTRA_DIST += bench/copy_cub.cu bench/plot-copies
 CLEANFILES += bench/copy_cub.o

@@ -1,7 +1,10 @@
 /* The public calls that make many copies: one pass checks every item, and a second enqueues them.
  */
+#include "common/copy/batch.h"
+
 #include "common/base/array.h"
 #include "common/copy/arena.h"
+#include "common/copy/repeat.h"
 #include "common/copy/request.h"
 #include "common/copy/route.h"
 #include "common/runtime/call.h"
@@ -19,6 +22,7 @@ typedef struct wr_batch {
     size_t items, bytes; /* items that copy something */
     wr_pageable_totals pageable;
     WR_ARRAY(group) groups;
+    wr_batch_memory *memory; /* NULL unless the batch is worth remembering */
 } wr_batch;
 
 static bool same_side(const wr_side *a, const wr_side *b)
@@ -82,6 +86,12 @@ static weir_status check_flat_items(const weir_copy *copies, size_t count, wr_ba
     return WEIR_OK;
 }
 
+static void note_memory(wr_batch_memory *memory, const wr_extent *extent, const void *before)
+{
+    if (memory != NULL && extent->base != before)
+        memory->extents[memory->count++] = *extent;
+}
+
 static weir_status check_boxes(const weir_copy3d *boxes, size_t count, wr_batch *batch)
 {
     wr_recent recent = {0};
@@ -93,9 +103,12 @@ static weir_status check_boxes(const weir_copy3d *boxes, size_t count, wr_batch 
         if (wr_box_is_empty(box))
             continue;
 
+        const void *dst_before = recent.dst.base, *src_before = recent.src.base;
         weir_status status = wr_check_box(box, &recent, &folded);
         if (status != WEIR_OK)
             return refuse_item(i, status);
+        note_memory(batch->memory, &recent.dst, dst_before);
+        note_memory(batch->memory, &recent.src, src_before);
         WR_TRY(
             note_item(batch, i, wr_box_is_onto_itself(&folded) ? 0 : wr_box_bytes(box), &recent));
     }
@@ -118,7 +131,7 @@ static bool fetch_item(const wr_op *op, size_t index, weir_copy3d *box)
     return !wr_box_is_onto_itself(box);
 }
 
-static weir_status enqueue_group(const wr_op *op, size_t which, wr_arena *arena)
+static weir_status enqueue_group(wr_op *op, size_t which, wr_arena *arena)
 {
     const wr_batch *batch = op->copy.batch;
     const group *items = &batch->groups.items[which];
@@ -133,8 +146,13 @@ static weir_status enqueue_group(const wr_op *op, size_t which, wr_arena *arena)
     for (size_t i = items->first; i < end; i++) {
         if (!fetch_item(op, i, &transfer.box))
             continue;
-        if (batch->items == 1)
-            return wr_route_copy(arena->bundle->stream, &transfer, &(wr_route){0});
+        if (batch->items == 1) {
+            wr_route taken = WR_ROUTE_VENDOR;
+            weir_status status = wr_route_copy(arena->bundle->stream, &transfer, &taken);
+
+            op->route = wr_route_name(taken);
+            return status;
+        }
         WR_TRY(pageable ? wr_arena_add(arena, &transfer) : wr_bundle_add(arena->bundle, &transfer));
     }
     return WEIR_OK;
@@ -151,9 +169,58 @@ static weir_status run_batch(wr_op *op, wr_stream *stream)
     WR_TRY(wr_arena_open(&arena, &bundle, &batch->pageable));
     for (size_t i = 0; i < batch->groups.count && status == WEIR_OK; i++)
         status = enqueue_group(op, i, &arena);
+    if (status == WEIR_OK && batch->memory != NULL && op->capturable &&
+        bundle.table.count == batch->items)
+        wr_repeat_remember(stream->device, op->copy.boxes, op->copy.count, op->bytes, batch->memory,
+                           &bundle.table);
     WR_TRY(wr_arena_close(&arena, status));
-    op->route = bundle.launched ? wr_route_name(WR_ROUTE_KERNEL) : "one by one";
+    if (op->route == NULL)
+        op->route = bundle.launches > 0 ? wr_route_name(WR_ROUTE_KERNEL) : "one by one";
     return op->completes ? wr_stream_drain(stream) : WEIR_OK;
+}
+
+/* Whether it needs no list or other buffer, and no other device. */
+static bool is_capturable(const wr_batch *batch, const wr_device *device)
+{
+    for (size_t i = 0; i < batch->groups.count; i++) {
+        const wr_side *dst = &batch->groups.items[i].dst, *src = &batch->groups.items[i].src;
+        const wr_traits *traits = wr_traits_of(device);
+
+        if (wr_plan_batch_limit(dst, src, traits) == 0 &&
+            (src->kind == WEIR_MEMORY_PAGEABLE || !wr_plan_is_plain(dst, src, 1, traits)))
+            return false;
+    }
+    return batch->items <= WR_TABLE_BOXES;
+}
+
+weir_status wr_copy_batch(wr_stream *stream, const weir_copy *flat, const weir_copy3d *boxes,
+                          size_t count)
+{
+    wr_batch_memory memory;
+    wr_batch batch = {0};
+
+    if (boxes != NULL && wr_repeat_is_worthwhile(count)) {
+        bool done = false;
+
+        WR_TRY(wr_repeat_submit(stream, boxes, count, &done));
+        if (done)
+            return WEIR_OK;
+        memory.count = 0;
+        batch.memory = &memory;
+    }
+
+    weir_status status =
+        flat ? check_flat_items(flat, count, &batch) : check_boxes(boxes, count, &batch);
+    wr_op op = {.kind = WR_OP_COPY,
+                .completes = batch.pageable.downloads > 0,
+                .capturable = is_capturable(&batch, stream->device),
+                .run = run_batch,
+                .bytes = batch.bytes,
+                .copy = {flat, boxes, count, .batch = &batch}};
+    if (status == WEIR_OK && batch.items > 0)
+        status = wr_submit(stream, &op);
+    free(batch.groups.items);
+    return status;
 }
 
 /* One of the two lists is the caller's `copies`, and the other is NULL. */
@@ -162,7 +229,6 @@ static weir_status copy_batch(const weir_copy *flat, const weir_copy3d *boxes, s
 {
     const void *copies = flat ? (const void *)flat : (const void *)boxes;
     wr_stream *stream = NULL;
-    wr_batch batch = {0};
 
     WR_TRY(wr_stream_find_for_work(handle, &stream));
     if (count == 0)
@@ -171,18 +237,7 @@ static weir_status copy_batch(const weir_copy *flat, const weir_copy3d *boxes, s
     if (count > MAX_ITEMS)
         return wr_fail(WEIR_ERR_INVALID_VALUE, "count %zu is above the limit of %zu items", count,
                        MAX_ITEMS);
-
-    weir_status status =
-        flat ? check_flat_items(flat, count, &batch) : check_boxes(boxes, count, &batch);
-    wr_op op = {.kind = WR_OP_COPY,
-                .completes = batch.pageable.downloads > 0,
-                .run = run_batch,
-                .bytes = batch.bytes,
-                .copy = {flat, boxes, count, .batch = &batch}};
-    if (status == WEIR_OK && batch.items > 0)
-        status = wr_submit(stream, &op);
-    free(batch.groups.items);
-    return status;
+    return wr_copy_batch(stream, flat, boxes, count);
 }
 
 weir_status weir_memcpy_batch_async(const weir_copy *copies, size_t count, weir_stream stream)

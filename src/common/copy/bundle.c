@@ -7,8 +7,6 @@
 enum {
     /* The device starts on one list while the host writes the next. */
     LIST_ENTRIES = 16384,
-    /* Keeps a launch under AMD's 2^32 threads: one box adds at most 2^20 tiles. */
-    TABLE_TILES = 1 << 22,
     MIN_TEAM_BITS = 2,
     MAX_TEAM_BITS = 8,
     /* A thread's part of an average item, and of the largest span. */
@@ -25,34 +23,31 @@ void wr_bundle_init(wr_bundle *bundle, wr_stream *stream, size_t count, size_t b
     while (bits < MAX_TEAM_BITS && (size_t)THREAD_BYTES << bits < bytes / count)
         bits++;
     bundle->stream = stream;
-    bundle->launched = false;
+    bundle->count = count;
+    bundle->launches = 0;
+    bundle->crosses_link = bundle->others_busy = false;
     bundle->uses_lists = count > WR_TABLE_BOXES;
     bundle->team_bits = bits;
     bundle->span_bytes = (size_t)MAX_THREAD_BYTES << bits;
     bundle->spans = (wr_entries){.expected = count + bytes / bundle->span_bytes};
     bundle->boxes = (wr_entries){.expected = count};
-    bundle->table_count = 0;
+    bundle->table.count = 0;
 }
 
 static weir_status launch(wr_bundle *bundle, wr_builtin which, size_t blocks, void *const *args)
 {
-    bundle->launched = true;
-    return wr_launch_builtin(wr_target_of(bundle->stream), which, blocks, args);
+    bundle->launches++;
+    return wr_launch_builtin(wr_target_of(bundle->stream), which, blocks, args,
+                             bundle->crosses_link);
 }
 
 static weir_status flush_table(wr_bundle *bundle, weir_status status)
 {
-    wr_kernel_table *table = &bundle->table;
-    unsigned count = bundle->table_count;
-
-    bundle->table_count = 0;
-    if (status != WEIR_OK || count == 0)
-        return status;
-    for (unsigned i = count; i < WR_TABLE_BOXES; i++) {
-        table->tile_ends[i] = table->tile_ends[count - 1];
-        table->boxes[i] = (wr_kernel_box){0};
-    }
-    return launch(bundle, WR_BUILTIN_TABLE, table->tile_ends[count - 1], (void *[]){table});
+    bundle->launches += bundle->table.count > 0;
+    if (status == WEIR_OK)
+        status = wr_table_launch(wr_target_of(bundle->stream), &bundle->table);
+    bundle->table.count = 0;
+    return status;
 }
 
 static weir_status flush_list(wr_bundle *bundle, wr_entries *list, weir_status status)
@@ -101,13 +96,26 @@ static weir_status renew(wr_bundle *bundle, wr_entries *list, size_t entry_bytes
 static weir_status add_to_table(wr_bundle *bundle, const weir_copy3d *box, const wr_side *dst,
                                 const wr_side *src)
 {
-    wr_kernel_table *table = &bundle->table;
-    unsigned at = bundle->table_count++;
+    if (wr_table_is_full(&bundle->table))
+        WR_TRY(flush_table(bundle, WEIR_OK));
+    wr_table_add_copy(&bundle->table, box, dst, src);
+    return WEIR_OK;
+}
 
-    table->tile_ends[at] = (at > 0 ? table->tile_ends[at - 1] : 0) +
-                           wr_describe_copy(box, dst, src, &table->boxes[at]);
-    if (bundle->table_count == WR_TABLE_BOXES || table->tile_ends[at] >= TABLE_TILES)
-        return flush_table(bundle, WEIR_OK);
+/* The largest item between these sides that shares a launch. */
+static weir_status find_limit(wr_bundle *bundle, const wr_side *dst, const wr_side *src,
+                              size_t *limit)
+{
+    wr_stream *stream = bundle->stream;
+
+    *limit = wr_plan_batch_limit(dst, src, wr_traits_of(stream->device));
+    if (*limit == 0 || !wr_crosses_link(dst, src))
+        return WEIR_OK;
+    if (!bundle->crosses_link && bundle->count <= wr_threshold.busy_calls)
+        WR_TRY(wr_route_must_yield(stream, stream->device, &bundle->others_busy));
+    bundle->crosses_link = true;
+    if (bundle->others_busy)
+        *limit = 0;
     return WEIR_OK;
 }
 
@@ -135,14 +143,15 @@ static weir_status add_spans(wr_bundle *bundle, weir_copy rest, const wr_side *d
 
 weir_status wr_bundle_add(wr_bundle *bundle, const wr_transfer *transfer)
 {
-    const wr_traits *traits = wr_traits_of(bundle->stream->device);
     const weir_copy3d *box = &transfer->box;
     const wr_side *dst = &transfer->dst;
     const wr_side *src = &transfer->src;
     wr_entries *list = &bundle->boxes;
     size_t bytes = wr_box_bytes(box);
+    size_t limit = 0;
 
-    if (bytes > wr_plan_batch_limit(dst, src, traits))
+    WR_TRY(find_limit(bundle, dst, src, &limit));
+    if (bytes > limit)
         return wr_route_leg(bundle->stream, transfer);
     if (bundle->uses_lists && bytes == box->width && bytes <= wr_threshold.batch_span_bytes)
         return add_spans(bundle, (weir_copy){box->dst, box->src, bytes}, dst, src);
@@ -160,10 +169,11 @@ weir_status wr_bundle_add(wr_bundle *bundle, const wr_transfer *transfer)
 weir_status wr_bundle_add_flat(wr_bundle *bundle, const weir_copy *copies, size_t count,
                                const wr_side *dst, const wr_side *src)
 {
-    const wr_traits *traits = wr_traits_of(bundle->stream->device);
-    size_t one_span = wr_min(wr_plan_batch_limit(dst, src, traits), bundle->span_bytes);
     wr_entries *list = &bundle->spans;
+    size_t one_span = 0;
 
+    WR_TRY(find_limit(bundle, dst, src, &one_span));
+    one_span = wr_min(one_span, bundle->span_bytes);
     for (const weir_copy *copy = copies; copy < copies + count; copy++) {
         if (copy->size == 0 || copy->dst == copy->src)
             continue;

@@ -2,7 +2,7 @@
 #ifndef WR_COPY_BUNDLE_H
 #define WR_COPY_BUNDLE_H
 
-#include "common/copy/launch.h"
+#include "common/copy/table.h"
 
 /* Entries in pinned memory, which a kernel reads from there. */
 typedef struct wr_entries {
@@ -13,13 +13,14 @@ typedef struct wr_entries {
 
 typedef struct wr_bundle {
     wr_stream *stream;
-    bool launched;
+    size_t count;
+    unsigned launches;
+    bool crosses_link, others_busy; /* the second is asked once the first is true */
     bool uses_lists;
     unsigned team_bits; /* threads to a span, as a power of two */
     size_t span_bytes;  /* the most that one team copies */
     wr_entries spans, boxes;
-    unsigned table_count;
-    wr_kernel_table table;
+    wr_table table;
 } wr_bundle;
 
 /* For at most `count` copies of `bytes` in all. */

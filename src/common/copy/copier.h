@@ -15,13 +15,16 @@ typedef enum wr_builtin {
     WR_BUILTINS
 } wr_builtin;
 
+enum { WR_REPEATS = 64 };
+
 typedef struct wr_device_copier {
     wr_traits traits;
     wr_program program;
     void *functions[WR_BUILTINS];
     char kernels_text[2 * WR_TEXT_BYTES];
     pthread_mutex_t helpers_lock;
-    struct wr_helper *helpers; /* see copy/detour.h */
+    struct wr_helper *helpers;                       /* see copy/detour.h */
+    _Atomic(struct wr_repeat *) repeats[WR_REPEATS]; /* see copy/repeat.h */
 } wr_device_copier;
 
 static inline const wr_traits *wr_traits_of(const wr_device *device)

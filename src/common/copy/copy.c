@@ -25,6 +25,7 @@ static WR_NOINLINE weir_status submit_planned(const weir_copy *flat, const weir_
 {
     wr_op op = {.kind = WR_OP_COPY,
                 .completes = transfer->dst.kind == WEIR_MEMORY_PAGEABLE,
+                .capturable = true,
                 .run = run_planned,
                 .bytes = wr_box_bytes(&transfer->box),
                 .copy = {flat, box, 1, .transfer = transfer}};
@@ -52,6 +53,7 @@ WR_INLINE weir_status copy_flat(const weir_copy *copy, weir_stream handle, bool 
         return WR_UNCANCELLED(submit_planned(copy, NULL, &transfer, stream, waits));
 
     wr_op op = {.kind = WR_OP_COPY,
+                .capturable = transfer.src.kind != WEIR_MEMORY_PAGEABLE,
                 .run = run_plain,
                 .bytes = copy->size,
                 .copy = {copy, NULL, 1, .transfer = &transfer}};

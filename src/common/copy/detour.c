@@ -75,7 +75,7 @@ static void give_helper(const wr_detour *detour)
 
 weir_status wr_detour_begin(wr_stream *stream, int device, wr_detour *detour)
 {
-    *detour = (wr_detour){wr_target_of(stream), NULL};
+    *detour = (wr_detour){.target = wr_target_of(stream)};
     if (device == stream->device->index)
         return WEIR_OK;
     WR_TRY(wr_device_open(device, &detour->target.device));

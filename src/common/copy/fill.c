@@ -26,6 +26,7 @@ static WR_NOINLINE weir_status submit_planned(const weir_copy *flat, const weir_
 {
     wr_op op = {.kind = WR_OP_FILL,
                 .completes = fill->dst.kind == WEIR_MEMORY_PAGEABLE,
+                .capturable = true,
                 .run = run_planned,
                 .bytes = wr_box_bytes(&fill->box),
                 .copy = {flat, box, 1, .fill = fill}};
@@ -53,6 +54,7 @@ WR_INLINE weir_status set_flat(void *dst, int value, size_t size, weir_stream ha
         return WR_UNCANCELLED(submit_planned(&range, NULL, &fill, stream, waits));
 
     wr_op op = {.kind = WR_OP_FILL,
+                .capturable = true,
                 .run = run_plain,
                 .bytes = size,
                 .copy = {&range, NULL, 1, .fill = &fill}};

@@ -32,6 +32,7 @@ typedef struct wr_kernel_box {
     unsigned lead_mask; /* a row's words are counted from its address less these bits */
 } wr_kernel_box;
 
+/* A box without `src` is a fill by elements, whose value is in `src_pitch` and `src_slice`. */
 typedef struct wr_kernel_table {
     unsigned tile_ends[WR_TABLE_BOXES]; /* running totals; the last is repeated to the end */
     wr_kernel_box boxes[WR_TABLE_BOXES];

@@ -219,6 +219,39 @@ WR_INLINE void copy_tiles(const wr_kernel_box &box, unsigned first, unsigned end
         each_tile<copy_elements<unsigned char>>(box, first, end, step);
 }
 
+template <typename element>
+WR_INLINE void fill_elements(const wr_kernel_box &box, unsigned first, unsigned end, unsigned step,
+                             element value)
+{
+#pragma unroll 1
+    for (unsigned tile = first; tile < end; tile += step) {
+#pragma unroll
+        for (unsigned i = 0; i < WR_THREAD_FILLS; i++) {
+            unsigned cell = (tile * WR_THREAD_FILLS + i) * WR_BLOCK_THREADS + threadIdx.x;
+
+            if (cell < box.cells) {
+                position at = locate(box, cell);
+                assign(((element *)dst_row(box, at))[at.column], value);
+            }
+        }
+    }
+}
+
+WR_INLINE void fill_tiles(const wr_kernel_box &box, unsigned first, unsigned end, unsigned step,
+                          u64 low, u64 high)
+{
+    if (box.unit == 16)
+        fill_elements(box, first, end, step, word{low, high});
+    else if (box.unit == 8)
+        fill_elements(box, first, end, step, low);
+    else if (box.unit == 4)
+        fill_elements(box, first, end, step, (unsigned)low);
+    else if (box.unit == 2)
+        fill_elements(box, first, end, step, (unsigned short)low);
+    else
+        fill_elements(box, first, end, step, (unsigned char)low);
+}
+
 #define WR_KERNEL extern "C" __global__ void __launch_bounds__(WR_BLOCK_THREADS)
 
 WR_KERNEL wr_copy_box(wr_kernel_box box, unsigned tiles)
@@ -238,7 +271,10 @@ WR_KERNEL wr_copy_table(wr_kernel_table table)
 
     wr_kernel_box box = table.boxes[index];
     unsigned tile = blockIdx.x - (index > 0 ? table.tile_ends[index - 1] : 0);
-    copy_tiles(box, tile, tile + 1, 1);
+    if (box.src != nullptr)
+        copy_tiles(box, tile, tile + 1, 1);
+    else
+        fill_tiles(box, tile, tile + 1, 1, box.src_pitch, box.src_slice);
 }
 
 /* The two kernels below read their lists from pinned memory. Each read crosses the link, so a block
@@ -295,36 +331,10 @@ WR_KERNEL wr_copy_spans(const wr_kernel_span *spans, unsigned count, unsigned te
     }
 }
 
-template <typename element>
-WR_INLINE void fill_elements(const wr_kernel_box &box, unsigned tiles, element value)
-{
-#pragma unroll 1
-    for (unsigned tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
-#pragma unroll
-        for (unsigned i = 0; i < WR_THREAD_FILLS; i++) {
-            unsigned cell = (tile * WR_THREAD_FILLS + i) * WR_BLOCK_THREADS + threadIdx.x;
-
-            if (cell < box.cells) {
-                position at = locate(box, cell);
-                assign(((element *)dst_row(box, at))[at.column], value);
-            }
-        }
-    }
-}
-
 /* For narrow rows of elements that each hold whole patterns, and so are all alike. */
 WR_KERNEL wr_fill_elements(wr_kernel_box box, unsigned tiles, u64 low, u64 high)
 {
-    if (box.unit == 16)
-        fill_elements(box, tiles, word{low, high});
-    else if (box.unit == 8)
-        fill_elements(box, tiles, low);
-    else if (box.unit == 4)
-        fill_elements(box, tiles, (unsigned)low);
-    else if (box.unit == 2)
-        fill_elements(box, tiles, (unsigned short)low);
-    else
-        fill_elements(box, tiles, (unsigned char)low);
+    fill_tiles(box, blockIdx.x, tiles, gridDim.x, low, high);
 }
 
 WR_KERNEL wr_fill_box(wr_kernel_box box, unsigned tiles, wr_kernel_pattern pattern)

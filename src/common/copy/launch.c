@@ -84,12 +84,14 @@ unsigned wr_describe_copy(const weir_copy3d *box, const wr_side *dst, const wr_s
     return count_tiles(box, box->width / unit, WR_THREAD_ELEMENTS, described);
 }
 
-weir_status wr_launch_builtin(wr_target target, wr_builtin which, size_t blocks, void *const *args)
+weir_status wr_launch_builtin(wr_target target, wr_builtin which, size_t blocks, void *const *args,
+                              bool crosses_link)
 {
     wr_launch launch = {.function = target.device->copier->functions[which],
                         .grid = {(unsigned)blocks, 1, 1},
                         .block = {WR_BLOCK_THREADS, 1, 1},
-                        .args = args};
+                        .args = args,
+                        .urgent = crosses_link};
 
     return wr_enqueue(target, (wr_command){WR_COMMAND_LAUNCH, .launch = &launch});
 }
@@ -113,9 +115,24 @@ weir_status wr_launch_copy(wr_target target, const wr_transfer *transfer)
         unsigned tiles = wr_describe_copy(&piece, &transfer->dst, &transfer->src, &box);
 
         WR_TRY(wr_launch_builtin(target, WR_BUILTIN_BOX, wr_min(tiles, most),
-                                 (void *[]){&box, &tiles}));
+                                 (void *[]){&box, &tiles},
+                                 wr_crosses_link(&transfer->dst, &transfer->src)));
     }
     return WEIR_OK;
+}
+
+size_t wr_fill_unit(const weir_copy3d *box, const wr_side *dst)
+{
+    return alignment((uintptr_t)wr_kernel_address(box->dst, dst) | box->width |
+                         strides(box, box->dst_pitch, box->dst_slice),
+                     WR_WORD_BYTES);
+}
+
+unsigned wr_describe_fill(const weir_copy3d *box, const wr_side *dst, wr_kernel_box *described)
+{
+    describe_destination(box, dst, described);
+    described->unit = (unsigned)wr_fill_unit(box, dst);
+    return count_tiles(box, box->width / described->unit, WR_THREAD_FILLS, described);
 }
 
 /* `pattern` starts at the box's first column. */
@@ -123,22 +140,22 @@ static weir_status fill_piece(wr_target target, const weir_copy3d *piece, const 
                               wr_kernel_pattern *pattern)
 {
     size_t most = most_blocks(target, dst, dst);
+    size_t unit = wr_fill_unit(piece, dst);
+    bool crosses_link = wr_crosses_link(dst, dst);
     wr_kernel_box box;
 
-    describe_destination(piece, dst, &box);
-    size_t unit = alignment((uintptr_t)box.dst | piece->width |
-                                strides(piece, piece->dst_pitch, piece->dst_slice),
-                            WR_WORD_BYTES);
     if (unit % pattern->size.value != 0 || piece->width / unit > wr_threshold.fill_row_elements) {
-        unsigned tiles = count_tiles(piece, words_in_row(piece, &box), WR_THREAD_FILLS, &box);
+        describe_destination(piece, dst, &box);
 
+        unsigned tiles = count_tiles(piece, words_in_row(piece, &box), WR_THREAD_FILLS, &box);
         return wr_launch_builtin(target, WR_BUILTIN_FILL, wr_min(tiles, most),
-                                 (void *[]){&box, &tiles, pattern});
+                                 (void *[]){&box, &tiles, pattern}, crosses_link);
     }
-    box.unit = (unsigned)unit;
-    unsigned tiles = count_tiles(piece, piece->width / unit, WR_THREAD_FILLS, &box);
+
+    unsigned tiles = wr_describe_fill(piece, dst, &box);
     return wr_launch_builtin(target, WR_BUILTIN_FILL_ELEMENTS, wr_min(tiles, most),
-                             (void *[]){&box, &tiles, &pattern->halves[0], &pattern->halves[1]});
+                             (void *[]){&box, &tiles, &pattern->halves[0], &pattern->halves[1]},
+                             crosses_link);
 }
 
 weir_status wr_launch_fill(wr_target target, const wr_fill *fill)

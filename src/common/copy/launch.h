@@ -12,7 +12,13 @@ weir_status wr_launch_fill(wr_target target, const wr_fill *fill);
 /* For batches. The box is folded and has at most WR_KERNEL_MAX_BYTES; the result is its tiles. */
 unsigned wr_describe_copy(const weir_copy3d *box, const wr_side *dst, const wr_side *src,
                           wr_kernel_box *described);
-weir_status wr_launch_builtin(wr_target target, wr_builtin which, size_t blocks, void *const *args);
+/* The same for a fill by elements of wr_fill_unit bytes, which must hold whole patterns. */
+unsigned wr_describe_fill(const weir_copy3d *box, const wr_side *dst, wr_kernel_box *described);
+size_t wr_fill_unit(const weir_copy3d *box, const wr_side *dst);
+
+/* A kernel that crosses the link stands in for a copy engine, so it overtakes queued blocks. */
+weir_status wr_launch_builtin(wr_target target, wr_builtin which, size_t blocks, void *const *args,
+                              bool crosses_link);
 
 wr_divisor wr_divisor_of(unsigned value);
 

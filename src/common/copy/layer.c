@@ -32,6 +32,8 @@ static weir_status open_device(wr_device *device)
                                  .is_amd = wr_active->is_amd,
                                  .has_copy3d = wr_active->copy3d != NULL,
                                  .forced = forced};
+    if (wr_active->prompt_upload_bytes != NULL && forced != WR_FORCE_STAGED)
+        copier->traits.prompt_upload_bytes = wr_active->prompt_upload_bytes(device->index);
     pthread_mutex_init(&copier->helpers_lock, NULL);
     device->copier = copier;
     wr_builtin_load(device);
@@ -42,6 +44,8 @@ static void close_device(wr_device *device)
 {
     wr_detours_close(device);
     wr_builtin_unload(device);
+    for (size_t i = 0; i < WR_REPEATS; i++)
+        free(atomic_load(&device->copier->repeats[i]));
     pthread_mutex_destroy(&device->copier->helpers_lock);
     free(device->copier);
     device->copier = NULL;

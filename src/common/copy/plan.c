@@ -26,6 +26,16 @@ const wr_thresholds wr_threshold = {
 
     /* One core copies this much in the time that a kernel takes to start and cross the link. */
     .idle_host_bytes = 256 * WR_KIB,
+    /* And the host's threads this much, in the time of a trip to the device and back. */
+    .busy_host_bytes = 2 * WR_MIB,
+    /* More of the vendor's calls take longer than most kernels that they would avoid. */
+    .busy_calls = 1024,
+
+    /* Fewer boxes are planned as fast as they are recognised. */
+    .repeat_boxes = 4,
+    /* A larger fill outlasts the start of a kernel of its own, which is faster for odd addresses.
+     */
+    .table_fill_elements = 256 * WR_KIB,
 
     /* A batch item that crosses the link and outlasts a few vendor calls goes to a copy engine. */
     .batch_link_bytes = 512 * WR_KIB,
@@ -113,6 +123,10 @@ static wr_route plan_pageable(const wr_transfer *transfer, const wr_traits *trai
     if (transfer->dst.kind == WEIR_MEMORY_PAGEABLE)
         return is_host(&transfer->src) ? WR_ROUTE_HOST : WR_ROUTE_STAGED;
 
+    if (wr_box_rows(&transfer->box) == 1 &&
+        wr_plan_is_plain(&transfer->dst, &transfer->src, transfer->box.width, traits))
+        return WR_ROUTE_VENDOR;
+
     bool may_wait = wr_box_bytes(&transfer->box) > WR_UNWAITING_UPLOAD_BYTES;
     return may_wait && is_host(&transfer->dst) && traits->forced != WR_FORCE_STAGED
                ? WR_ROUTE_HOST
@@ -188,12 +202,29 @@ static wr_route plan_direct(const wr_transfer *transfer, const wr_traits *traits
 }
 
 /* Not on the host backend, where it would hide a missing wait. */
-static bool is_host_when_idle(const wr_transfer *transfer, const wr_traits *traits)
+static bool is_host_when_idle(const wr_transfer *transfer, const wr_parties *parties)
 {
+    const wr_traits *traits = parties->home;
+
     return traits->is_gpu && traits->forced <= WR_FORCE_VENDOR && is_host(&transfer->dst) &&
            is_host(&transfer->src) &&
            (transfer->src.kind == WEIR_MEMORY_PAGEABLE ||
-            wr_box_bytes(&transfer->box) <= wr_threshold.idle_host_bytes);
+            wr_box_bytes(&transfer->box) <= (parties->others_busy ? wr_threshold.busy_host_bytes
+                                                                  : wr_threshold.idle_host_bytes));
+}
+
+/* On the device the vendor's copy is a kernel too, but over a link it is a copy engine's (R10). */
+static wr_plan plan_on(const wr_transfer *transfer, const wr_traits *worker, bool others_busy)
+{
+    wr_plan plan = {.route = plan_direct(transfer, worker), .device = worker->device};
+
+    plan.minds_busy = plan.route == WR_ROUTE_KERNEL && worker->forced == WR_FORCE_NOTHING &&
+                      wr_crosses_link(&transfer->dst, &transfer->src) &&
+                      vendor_transfers(&transfer->box, worker) <= wr_threshold.busy_calls;
+    if (plan.minds_busy && others_busy)
+        plan.route = vendor_would_wait(&transfer->dst, &transfer->src, worker) ? WR_ROUTE_BOUNCE
+                                                                               : WR_ROUTE_VENDOR;
+    return plan;
 }
 
 wr_plan wr_plan_copy(const wr_transfer *transfer, const wr_parties *parties)
@@ -204,8 +235,8 @@ wr_plan wr_plan_copy(const wr_transfer *transfer, const wr_parties *parties)
     if (transfer->dst.kind == WEIR_MEMORY_PAGEABLE || transfer->src.kind == WEIR_MEMORY_PAGEABLE)
         plan.route = plan_pageable(transfer, parties->home);
     else if (worker != NULL)
-        plan = (wr_plan){.route = plan_direct(transfer, worker), .device = worker->device};
-    plan.route_if_idle = is_host_when_idle(transfer, parties->home) ? WR_ROUTE_HOST : plan.route;
+        plan = plan_on(transfer, worker, parties->others_busy);
+    plan.route_if_idle = is_host_when_idle(transfer, parties) ? WR_ROUTE_HOST : plan.route;
     return plan;
 }
 

@@ -46,6 +46,7 @@ typedef struct wr_traits {
     bool has_kernels;
     bool has_copy3d;
     wr_forced forced;
+    size_t prompt_upload_bytes; /* see the backend's entry of that name */
 } wr_traits;
 
 typedef enum wr_route {
@@ -73,7 +74,8 @@ typedef struct wr_thresholds {
     size_t link_row_bytes, link_tiny_row_bytes, link_launch_bytes, link_call_bytes;
     size_t link_blocks_per_unit;
     size_t memset_rows, memset_row_bytes;
-    size_t idle_host_bytes;
+    size_t idle_host_bytes, busy_host_bytes, busy_calls;
+    size_t repeat_boxes, table_fill_elements;
     size_t batch_link_bytes, batch_span_bytes, batch_list_bytes, batch_arena_bytes;
     size_t word_row_elements, fill_row_elements, line_row_bytes;
     size_t min_chunk_bytes, max_chunk_bytes;
@@ -90,6 +92,7 @@ extern const wr_thresholds wr_threshold;
 typedef struct wr_parties {
     const wr_traits *home, *dst, *src;
     bool dst_reaches_src, src_reaches_dst;
+    bool others_busy; /* a kernel might queue behind those of other streams */
 } wr_parties;
 
 typedef struct wr_plan {
@@ -97,7 +100,8 @@ typedef struct wr_plan {
     int device; /* that does the work */
     /* Learning the stream's state costs a vendor call, which is made only if this differs. */
     wr_route route_if_idle;
-    bool has_turn; /* the answer, once asked */
+    bool has_turn;   /* the answer, once asked */
+    bool minds_busy; /* likewise, `others_busy` need be true only where this is */
 } wr_plan;
 
 wr_plan wr_plan_copy(const wr_transfer *transfer, const wr_parties *parties);
@@ -130,6 +134,12 @@ static inline bool wr_side_is_local(const wr_side *side, const wr_traits *traits
     return side->kind == WEIR_MEMORY_DEVICE && side->device == traits->device;
 }
 
+static inline bool wr_crosses_link(const wr_side *dst, const wr_side *src)
+{
+    return dst->kind != WEIR_MEMORY_DEVICE || src->kind != WEIR_MEMORY_DEVICE ||
+           dst->device != src->device;
+}
+
 /* The common contiguous cases, in few instructions. True implies WR_ROUTE_VENDOR on this device. */
 static inline bool wr_plan_is_plain(const wr_side *dst, const wr_side *src, size_t size,
                                     const wr_traits *traits)
@@ -138,6 +148,7 @@ static inline bool wr_plan_is_plain(const wr_side *dst, const wr_side *src, size
         return false;
     if (wr_side_is_local(dst, traits))
         return src->kind == WEIR_MEMORY_PINNED ||
+               (src->kind == WEIR_MEMORY_PAGEABLE && size <= traits->prompt_upload_bytes) ||
                (wr_side_is_local(src, traits) && size < wr_threshold.device_bytes);
     return dst->kind == WEIR_MEMORY_PINNED && wr_side_is_local(src, traits);
 }

@@ -15,8 +15,9 @@ static inline wr_side wr_buffer_side(const wr_stream *stream, weir_memory kind)
 
 static inline weir_status wr_route_prepare_source(wr_stream *stream, const wr_side *src)
 {
-    return src->kind == WEIR_MEMORY_DEVICE || src->is_buffer ? WEIR_OK
-                                                             : wr_stream_show_null_order(stream);
+    return src->kind == WEIR_MEMORY_DEVICE || src->kind == WEIR_MEMORY_PAGEABLE || src->is_buffer
+               ? WEIR_OK
+               : wr_stream_show_null_order(stream);
 }
 
 /* For a copy that wr_plan_is_plain accepts. */
@@ -32,6 +33,23 @@ static inline weir_status wr_route_direct(wr_target target, const wr_transfer *t
 {
     return route == WR_ROUTE_KERNEL ? wr_launch_copy(target, transfer)
                                     : wr_vendor_copy(target, &transfer->box);
+}
+
+/* Whether a kernel on `worker` for `stream` would risk queuing behind other streams' (R10). A
+ * stream of high priority has asked to overtake them, and a capture's work does not run now. */
+static inline weir_status wr_route_must_yield(wr_stream *stream, wr_device *worker, bool *busy)
+{
+    bool idle = true;
+
+    *busy = false;
+    if (wr_traits_of(worker)->forced != WR_FORCE_NOTHING || wr_stream_is_captured(stream))
+        return WEIR_OK;
+    if (worker == stream->device)
+        return stream->flags & WEIR_STREAM_HIGH_PRIORITY ? WEIR_OK
+                                                         : wr_others_are_busy(stream, busy);
+    WR_TRY(wr_device_is_idle(worker, &idle));
+    *busy = !idle;
+    return WEIR_OK;
 }
 
 /* WR_ROUTE_BOUNCE and WR_ROUTE_RELAY. Neither makes the host wait. */

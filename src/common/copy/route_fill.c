@@ -58,6 +58,9 @@ weir_status wr_route_fill(wr_stream *stream, const wr_fill *fill, wr_route *take
     if (fill->dst.kind == WEIR_MEMORY_DEVICE && fill->dst.device != owner->index)
         WR_TRY(wr_device_open(fill->dst.device, &owner));
     *taken = wr_plan_fill(fill, wr_traits_of(owner));
+    if ((*taken == WR_ROUTE_HOST || *taken == WR_ROUTE_DOUBLE || owner != stream->device) &&
+        wr_stream_is_captured(stream))
+        return wr_refuse_in_capture();
     if (*taken == WR_ROUTE_HOST) {
         WR_TRY(wr_await_turn(stream));
         wr_cpu_fill(fill);

@@ -40,6 +40,7 @@ weir_status wr_bounce(wr_stream *stream, const wr_transfer *transfer)
 enum { RELAY_SLOTS = 2 };
 
 typedef struct relay {
+    wr_stream *stream;
     const wr_transfer *transfer;
     wr_cut cut;
     wr_detour sender, receiver;
@@ -49,11 +50,13 @@ typedef struct relay {
     wr_native_event *filled, *emptied[RELAY_SLOTS];
 } relay;
 
-static weir_status relay_leg(wr_target target, const wr_transfer *leg)
+static weir_status relay_leg(const relay *run, wr_target target, const wr_transfer *leg)
 {
     const wr_traits *traits = wr_traits_of(target.device);
     wr_parties alone = {.home = traits, .dst = traits, .src = traits};
 
+    if (wr_plan_copy(leg, &alone).minds_busy)
+        WR_TRY(wr_route_must_yield(run->stream, target.device, &alone.others_busy));
     return wr_route_direct(target, leg, wr_plan_copy(leg, &alone).route);
 }
 
@@ -67,10 +70,10 @@ static weir_status relay_piece(relay *run, size_t index)
 
     if (index >= RELAY_SLOTS)
         WR_TRY(wr_enqueue_wait(run->sender.target, *emptied));
-    WR_TRY(relay_leg(run->sender.target, &in));
+    WR_TRY(relay_leg(run, run->sender.target, &in));
     WR_TRY(wr_enqueue_record(run->sender.target, run->filled));
     WR_TRY(wr_enqueue_wait(run->receiver.target, run->filled));
-    WR_TRY(relay_leg(run->receiver.target, &out));
+    WR_TRY(relay_leg(run, run->receiver.target, &out));
     if (index + RELAY_SLOTS >= run->cut.count)
         return WEIR_OK;
     if (!*emptied)
@@ -102,7 +105,8 @@ static weir_status relay_on_both_devices(wr_stream *stream, relay *run)
 
 weir_status wr_relay(wr_stream *stream, const wr_transfer *transfer)
 {
-    relay run = {.transfer = transfer,
+    relay run = {.stream = stream,
+                 .transfer = transfer,
                  .cut = wr_cut_box(&transfer->box, wr_threshold.two_leg_bytes),
                  .staging = wr_buffer_side(stream, WEIR_MEMORY_PINNED)};
     void *slots = NULL;

@@ -21,6 +21,11 @@ static inline wr_pool *pool_for(wr_device *device, weir_memory kind)
     return wr_pool_of(device, kind == WEIR_MEMORY_PINNED ? WR_POOL_PINNED : WR_POOL_DEVICE);
 }
 
+weir_status wr_block_take(wr_stream *stream, weir_memory kind, size_t size, void **ptr)
+{
+    return wr_pool_take(pool_for(stream->device, kind), stream, size, ptr);
+}
+
 static weir_status run_alloc(wr_op *op, wr_stream *stream)
 {
     void *ptr = NULL;

@@ -48,7 +48,9 @@ static uint64_t oldest_waiting(wr_pool *pool, uint64_t before)
 
         if (!wr_list_empty(&cache->waiting))
             serial = WR_CONTAINER(cache->waiting.next, wr_block, in_cache)->serial;
-        sum += serial < before ? serial + 1 : 0;
+        /* A stream that the program is capturing cannot be asked how far it has got. */
+        if (serial < before && !(cache->stream->state & WR_STATE_WAS_CAPTURED))
+            sum += serial + 1;
     }
     wr_spin_unlock(&pool->lock);
     return sum;

@@ -73,6 +73,7 @@ WR_INLINE weir_status run_launch(wr_op *op, wr_stream *stream)
     weir_status status = wr_enqueue(wr_target_of(stream),
                                     (wr_command){WR_COMMAND_LAUNCH, .launch = op->kernel.launch});
 
+    atomic_store_explicit(&stream->has_launched, true, memory_order_release);
     if (WR_UNLIKELY(status != WEIR_OK) && status != WEIR_ERR_DEVICE_FAULT)
         wr_error_prefix("%s", op->kernel.name);
     return status;
@@ -101,7 +102,10 @@ WR_INLINE weir_status launch_kernel(weir_kernel handle, wr_launch *launch,
         WR_TRY(check_residence(kernel, launch));
 
     launch->function = kernel->function;
-    wr_op op = {.kind = WR_OP_LAUNCH, .run = run_launch, .kernel = {kernel->name, launch}};
+    wr_op op = {.kind = WR_OP_LAUNCH,
+                .capturable = !launch->cooperative,
+                .run = run_launch,
+                .kernel = {kernel->name, launch, kernel}};
     return wr_submit(stream, &op);
 }
 

@@ -36,6 +36,6 @@ extern const wr_layer *const wr_layers[];
 extern const size_t wr_layer_count;
 
 extern const wr_layer wr_stream_layer, wr_memory_layer, wr_module_layer, wr_copy_layer,
-    wr_share_layer, wr_watch_layer, wr_exit_layer;
+    wr_graph_layer, wr_share_layer, wr_watch_layer, wr_exit_layer;
 
 #endif

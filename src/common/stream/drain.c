@@ -78,6 +78,21 @@ weir_status wr_device_is_idle(wr_device *device, bool *idle)
     return wr_streams_visit(device, WR_COVER_DEVICE, ask_while_idle, idle);
 }
 
+static weir_status ask_if_captured(wr_stream *stream, void *captured)
+{
+    *(bool *)captured |= wr_stream_is_captured(stream);
+    return WEIR_OK;
+}
+
+bool wr_device_is_captured(wr_device *device)
+{
+    bool captured = false;
+
+    return wr_active->graphs != NULL &&
+           wr_streams_visit(device, WR_COVER_DEVICE, ask_if_captured, &captured) == WEIR_OK &&
+           captured;
+}
+
 static weir_status await_covered(wr_stream *stream, void *whole_device)
 {
     bool covered = *(bool *)whole_device || stream->order == WR_ORDER_BLOCKING;
@@ -92,20 +107,32 @@ static weir_status await_covered(wr_stream *stream, void *whole_device)
  */
 static weir_status await_one_by_one(wr_device *device, bool whole_device)
 {
-    return wr_active->is_amd
-               ? wr_streams_visit(device, WR_COVER_DEVICE, await_covered, &whole_device)
-               : WEIR_OK;
+    return wr_streams_visit(device, WR_COVER_DEVICE, await_covered, &whole_device);
 }
 
 weir_status wr_device_drain(wr_device *device)
 {
-    WR_TRY(await_one_by_one(device, true));
-    return wr_active->device_sync(device->index);
+    for (int i = 0; i < wr_device_count; i++) {
+        wr_device *spoiled = wr_active->is_amd || i == device->index ? wr_device_if_open(i) : NULL;
+
+        if (spoiled != NULL && wr_device_is_captured(spoiled))
+            return wr_refuse_in_capture();
+    }
+    if (wr_active->is_amd)
+        WR_TRY(await_one_by_one(device, true));
+    if (!wr_whole_device_begin()) {
+        WR_TRY(await_one_by_one(device, true));
+        return wr_active->stream_sync(device->index, NULL);
+    }
+
+    weir_status status = wr_active->device_sync(device->index);
+    wr_whole_device_end();
+    return status;
 }
 
 weir_status wr_stream_drain(wr_stream *stream)
 {
-    if (WR_UNLIKELY(stream->order == WR_ORDER_NULL))
+    if (WR_UNLIKELY(stream->order == WR_ORDER_NULL) && wr_active->is_amd)
         WR_TRY(await_one_by_one(stream->device, false));
     if (wr_progress_owes_fence(&stream->progress))
         return wr_progress_await(stream);
@@ -115,11 +142,9 @@ weir_status wr_stream_drain(wr_stream *stream)
 
 weir_status wr_has_turn(wr_stream *stream, bool *idle)
 {
-    int device = stream->device->index;
-
-    WR_TRY(wr_active->stream_query(device, stream->native, idle));
+    WR_TRY(wr_active->stream_query(stream->device->index, stream->native, idle));
     if (*idle && stream->order == WR_ORDER_BLOCKING && wr_active->orders_null_stream)
-        return wr_active->stream_query(device, NULL, idle);
+        return wr_stream_is_idle(stream->device->null_stream, idle);
     return WEIR_OK;
 }
 

@@ -3,17 +3,24 @@
 #define WR_STREAM_ENQUEUE_H
 
 #include "common/kernel_ops.h"
-#include "common/stream/stream.h"
+#include "common/stream/capture.h"
 
-/* Where commands go: the native stream of one of the program's streams, or one of weir's own. */
+/* Takes commands in place of a stream, to build a vendor's graph from them. */
+typedef struct wr_sink {
+    weir_status (*add)(struct wr_sink *self, const wr_command *command);
+} wr_sink;
+
+/* Where commands go: the native stream of one of the program's streams or of weir's own, or a sink.
+ */
 typedef struct wr_target {
     wr_device *device;
     void *native;
+    wr_sink *sink;
 } wr_target;
 
 static inline wr_target wr_target_of(const wr_stream *stream)
 {
-    return (wr_target){stream->device, stream->native};
+    return (wr_target){stream->device, stream->native, NULL};
 }
 
 /* Callers name the kind, so this compiles to one call. */
@@ -25,6 +32,8 @@ WR_INLINE weir_status wr_enqueue(wr_target target, wr_command command)
     const weir_copy3d *box = command.box;
     unsigned char byte = (unsigned char)command.value;
 
+    if (target.sink != NULL)
+        return target.sink->add(target.sink, &command);
     switch (command.kind) {
     case WR_COMMAND_COPY:
         return wr_active->copy(device, range->dst, range->src, range->size, stream);
@@ -43,6 +52,8 @@ WR_INLINE weir_status wr_enqueue(wr_target target, wr_command command)
         return wr_active->kernels->launch(device, command.launch, stream);
     case WR_COMMAND_CALL:
         return wr_active->stream_call(device, stream, command.call);
+    case WR_COMMAND_GRAPH:
+        return wr_active->graphs->launch(device, command.graph, stream);
     case WR_COMMAND_RECORD:
         return wr_active->event_record(device, command.event, stream);
     case WR_COMMAND_WAIT:

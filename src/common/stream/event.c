@@ -4,48 +4,57 @@
 #include "common/stream/private.h"
 #include "common/stream/watcher.h"
 
-static wr_handles events = {.type = WR_HANDLE_EVENT, .object_size = sizeof(wr_event)};
+wr_handles wr_event_handles = {.type = WR_HANDLE_EVENT, .object_size = sizeof(wr_event)};
 
 static inline weir_status find_event(weir_event handle, wr_event **event)
 {
-    *event = wr_handles_find(&events, handle);
-    return WR_LIKELY(*event != NULL) ? WEIR_OK : wr_handles_refuse(&events, handle);
+    *event = wr_handles_find(&wr_event_handles, handle);
+    return WR_LIKELY(*event != NULL) ? WEIR_OK : wr_handles_refuse(&wr_event_handles, handle);
 }
 
-/* The native event to ask the backend about; NULL if the event is known to be complete. Destroying
- * a wrapper waits for its work, and HIP must not be asked once the native stream may be gone. */
+/* The native event to ask the backend about; NULL if the event is known to be complete. */
 static inline wr_native_event *pending_native(wr_event *event)
 {
     wr_native_event *own = atomic_load_explicit(&event->latest, memory_order_acquire);
 
-    if (own == NULL)
-        return NULL;
-    weir_stream borrowed = atomic_load_explicit(&own->borrowed, memory_order_relaxed);
-    return borrowed == NULL || wr_handles_find(&wr_stream_handles, borrowed) ? own : NULL;
+    return own == NULL || wr_native_event_is_settled(own) ? NULL : own;
 }
 
-static weir_status create(unsigned flags, weir_event *event)
+/* Other threads get the event's last record that really ran. */
+static inline weir_status find_to_observe(weir_event handle, wr_event **event)
+{
+    WR_TRY(find_event(handle, event));
+    if (WR_UNLIKELY(atomic_load_explicit(&(*event)->recording, memory_order_acquire) != NULL) &&
+        atomic_load(&(*event)->recording_thread) == wr_self.id)
+        return wr_fail(WEIR_ERR_NOT_PERMITTED,
+                       "event %p stands for work that this thread is recording in a graph",
+                       (void *)handle);
+    return wr_native_event_is_hidden(pending_native(*event)) ? wr_refuse_in_capture() : WEIR_OK;
+}
+
+weir_status wr_event_create(unsigned flags, weir_event *event)
 {
     void *object = NULL;
 
     WR_REQUIRE(event);
     if (flags & ~(unsigned)WR_EVENT_FLAGS)
         return wr_fail(WEIR_ERR_INVALID_VALUE, "flags %#x are not all WEIR_EVENT_ flags", flags);
-    WR_TRY(wr_handles_take(&events, &object));
+    WR_TRY(wr_handles_take(&wr_event_handles, &object));
 
     wr_event *made = object;
     made->flags = flags;
     made->watch = NULL;
-    *event = wr_handles_publish(&events, &made->slot);
+    atomic_store(&made->recording, NULL);
+    *event = wr_handles_publish(&wr_event_handles, &made->slot);
     return WEIR_OK;
 }
 
 weir_status weir_event_create(unsigned flags, weir_event *event)
 {
-    WR_RETURN(create(flags, event), "%#x, %p", flags, (void *)event);
+    WR_RETURN(wr_event_create(flags, event), "%#x, %p", flags, (void *)event);
 }
 
-static weir_status destroy(weir_event handle)
+weir_status wr_event_destroy(weir_event handle)
 {
     wr_event *event = NULL;
 
@@ -53,7 +62,7 @@ static weir_status destroy(weir_event handle)
         return WEIR_OK;
     WR_TRY(find_event(handle, &event));
     if (!wr_handles_revoke(&event->slot, handle))
-        return wr_handles_refuse(&events, handle);
+        return wr_handles_refuse(&wr_event_handles, handle);
     if (wr_watching != NULL)
         wr_watching->event_ended(event);
     atomic_store(&event->latest, NULL);
@@ -62,7 +71,7 @@ static weir_status destroy(weir_event handle)
         next = own->next;
         wr_native_event_release(own);
     }
-    wr_handles_recycle(&events, &event->slot);
+    wr_handles_recycle(&wr_event_handles, &event->slot);
     return WEIR_OK;
 }
 
@@ -70,15 +79,15 @@ weir_status weir_event_destroy(weir_event event)
 {
     if (wr_is_exiting())
         return WEIR_OK;
-    WR_RETURN(destroy(event), "%p", (void *)event);
+    WR_RETURN(wr_event_destroy(event), "%p", (void *)event);
 }
 
 void wr_events_destroy_all(void)
 {
     unsigned cursor = 0;
 
-    for (wr_event *event = NULL; (event = wr_handles_next(&events, &cursor)) != NULL;)
-        (void)destroy((weir_event)atomic_load(&event->slot.handle));
+    for (wr_event *event = NULL; (event = wr_handles_next(&wr_event_handles, &cursor)) != NULL;)
+        (void)wr_event_destroy((weir_event)atomic_load(&event->slot.handle));
 }
 
 /* A native event that a thread is waiting for is left alone, so that the wait is for the record it
@@ -100,12 +109,13 @@ WR_INLINE weir_status native_to_record(wr_event *event, wr_device *device, wr_na
 WR_INLINE weir_status run_record(wr_op *op, wr_stream *stream)
 {
     wr_event *event = op->event;
-    weir_stream borrowed = stream->role == WR_ROLE_WRAPPED ? wr_stream_handle(stream) : NULL;
     wr_native_event *own = NULL;
 
     WR_TRY(native_to_record(event, stream->device, &own));
     WR_TRY(wr_stream_record(stream, own));
-    atomic_store_explicit(&own->borrowed, borrowed, memory_order_relaxed);
+    atomic_store_explicit(&own->recorded_in, stream, memory_order_relaxed);
+    atomic_store_explicit(&own->recorded_at, wr_settlings, memory_order_relaxed);
+    atomic_store_explicit(&event->recording, NULL, memory_order_relaxed);
     atomic_store_explicit(&event->latest, own, memory_order_release);
     return WEIR_OK;
 }
@@ -120,6 +130,22 @@ WR_INLINE weir_status record(weir_event event_handle, weir_stream handle)
     return wr_submit(stream, &(wr_op){.kind = WR_OP_RECORD, .run = run_record, .event = event});
 }
 
+weir_status wr_event_record(weir_event handle, wr_stream *stream)
+{
+    wr_op op = {.kind = WR_OP_RECORD, .run = run_record};
+
+    WR_TRY(find_event(handle, &op.event));
+    return wr_submit(stream, &op);
+}
+
+wr_native_event *wr_event_hold_latest(weir_event handle)
+{
+    wr_event *event = wr_handles_find(&wr_event_handles, handle);
+    wr_native_event *own = event != NULL ? pending_native(event) : NULL;
+
+    return own != NULL && wr_try_retain(&own->references) ? own : NULL;
+}
+
 WR_HOT weir_status weir_event_record(weir_event event, weir_stream stream)
 {
     WR_RETURN_QUICKLY(record(event, stream), "%p, %p", (void *)event, (void *)stream);
@@ -129,20 +155,33 @@ static weir_status run_wait(wr_op *op, wr_stream *stream)
 {
     const wr_native_event *own = pending_native(op->event);
 
+    if (wr_native_event_is_hidden(own))
+        return wr_refuse_in_capture();
     return own != NULL ? wr_enqueue_wait(wr_target_of(stream), own) : WEIR_OK;
+}
+
+weir_status wr_stream_wait_event(wr_stream *stream, weir_event handle)
+{
+    wr_op op = {.kind = WR_OP_WAIT_EVENT, .run = run_wait};
+    bool taken = false;
+
+    WR_TRY(find_event(handle, &op.event));
+    if (WR_UNLIKELY(op.event->recording != NULL || (stream->state & WR_STATE_RECORDING)))
+        WR_TRY(wr_recording_by->submit(stream, &op, &taken));
+    if (!taken && pending_native(op.event) != NULL)
+        return wr_submit(stream, &op);
+    wr_owner_note_work(stream);
+    return WEIR_OK;
 }
 
 static weir_status stream_wait(weir_stream handle, weir_event event)
 {
-    wr_op op = {.kind = WR_OP_WAIT_EVENT, .run = run_wait};
     wr_stream *stream = NULL;
+    wr_event *found = NULL;
 
-    WR_TRY(find_event(event, &op.event));
+    WR_TRY(find_event(event, &found));
     WR_TRY(wr_stream_find_for_work(handle, &stream));
-    if (pending_native(op.event) != NULL)
-        return wr_submit(stream, &op);
-    wr_owner_note_work(stream);
-    return WEIR_OK;
+    return wr_stream_wait_event(stream, event);
 }
 
 weir_status weir_stream_wait_event(weir_stream stream, weir_event event)
@@ -155,11 +194,11 @@ static weir_status event_sync(weir_event handle)
     wr_wait wait = {.blocks = true};
     weir_status status = WEIR_OK;
 
-    WR_TRY(find_event(handle, &wait.event));
+    WR_TRY(find_to_observe(handle, &wait.event));
 
     void *token = wr_watch_wait_begin(&wait);
-    wr_native_event *own = pending_native(wait.event);
-    if (own != NULL && wr_try_retain(&own->references)) {
+    wr_native_event *own = wr_event_hold_latest(handle);
+    if (own != NULL) {
         status = wr_native_event_await(own);
         wr_native_event_release(own);
     }
@@ -197,7 +236,7 @@ WR_INLINE weir_status query(weir_event handle, bool *done)
 {
     wr_event *event = NULL;
 
-    WR_TRY(find_event(handle, &event));
+    WR_TRY(find_to_observe(handle, &event));
     WR_REQUIRE(done);
     return WR_LIKELY(wr_watching == NULL) ? ask_backend(event, done)
                                           : WR_UNCANCELLED(is_complete(event, done));
@@ -224,7 +263,7 @@ static weir_status elapsed(weir_event start, weir_event stop, double *millisecon
     double found = 0;
 
     for (size_t i = 0; i < 2; i++)
-        WR_TRY(find_event(handles[i], &ends[i]));
+        WR_TRY(find_to_observe(handles[i], &ends[i]));
     WR_REQUIRE(milliseconds);
     for (size_t i = 0; i < 2; i++) {
         if (!(ends[i]->flags & WEIR_EVENT_TIMING))

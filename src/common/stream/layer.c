@@ -5,6 +5,7 @@
 
 static void quiesce(void)
 {
+    wr_recording_by->discard_all();
     wr_deferred_finish_all(wr_device_sync);
     wr_events_destroy_all();
 }

@@ -5,6 +5,13 @@
 
 #include <stdlib.h>
 
+_Atomic(uint64_t) wr_settlings;
+
+void wr_stream_mark_settled(wr_stream *stream)
+{
+    atomic_store(&stream->settled_at, atomic_fetch_add(&wr_settlings, 1) + 1);
+}
+
 static wr_native_event **idle_list(wr_device *device, unsigned flags)
 {
     return &device->streams->idle_events[flags / WEIR_EVENT_TIMING];

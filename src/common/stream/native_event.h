@@ -11,10 +11,14 @@ typedef struct wr_native_event {
     atomic_uint references;
     struct wr_native_event *next; /* for its holder's use */
     uint64_t ticket;              /* likewise */
-    /* The wrapped stream of an event's latest record, if it was one. */
-    _Atomic(weir_stream) borrowed;
+    /* Of the latest record of a weir_event. */
+    _Atomic(struct wr_stream *) recorded_in;
+    _Atomic(uint64_t) recorded_at;
     struct wr_native_event *next_made;
 } wr_native_event;
+
+/* Counts the times that a stream has been marked as settled. */
+extern _Atomic(uint64_t) wr_settlings;
 
 /* Record an event before asking the backend about it: its last stream may be gone. */
 weir_status wr_native_event_take(wr_device *device, unsigned flags, wr_native_event **event);

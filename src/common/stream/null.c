@@ -69,6 +69,9 @@ void wr_null_forget(wr_stream *stream)
 
 weir_status wr_stream_is_idle(wr_stream *stream, bool *idle)
 {
+    *idle = false;
+    if (wr_stream_is_captured(stream))
+        return WEIR_OK;
     WR_TRY(wr_null_cover(stream));
     return wr_active->stream_query(stream->device->index, stream->native, idle);
 }

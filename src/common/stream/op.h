@@ -48,6 +48,8 @@ typedef struct wr_op {
     bool completes;
     /* The source is read during the call, whatever its kind (weir_upload_async). */
     bool reads_now;
+    /* The vendor's own capture would replay it rightly, or else `run` refuses it there. */
+    bool capturable;
     /* The route, which turns the operation into commands. It may wait for the stream and take
      * staging memory, but not submit. */
     weir_status (*run)(struct wr_op *op, wr_stream *stream);
@@ -65,11 +67,13 @@ typedef struct wr_op {
                 const struct wr_transfer *transfer;
                 const struct wr_batch *batch;
                 const struct wr_fill *fill;
+                struct wr_table *table;
             };
         } copy;
         struct {
             const char *name;
             wr_launch *launch; /* the watcher may set its observer */
+            struct wr_kernel *kernel;
         } kernel;
         struct {
             weir_callback fn;
@@ -89,6 +93,7 @@ typedef struct wr_op {
         };
         wr_event *event;
         wr_stream *other;
+        void *graph; /* the vendor's, launched only while nothing watches */
     };
 } wr_op;
 
@@ -98,13 +103,25 @@ extern bool wr_submit_has_more_to_do;
 
 weir_status wr_submit_fully(wr_stream *stream, wr_op *op);
 
+static inline void wr_call_back(weir_callback fn, void *data)
+{
+    wr_self.in_callback = true;
+    fn(data);
+    wr_self.in_callback = false;
+}
+
 /* Applies ownership and the null-stream rule, shows the work to the watcher, and runs it. */
 WR_INLINE weir_status wr_submit(wr_stream *stream, wr_op *op)
 {
     weir_status (*run)(wr_op *, wr_stream *) = op->run; /* read here, it is a direct call */
     bool is_work = wr_op_is_work(op->kind);
     uint64_t owner = atomic_load_explicit(&stream->owner, memory_order_relaxed);
+    unsigned state = atomic_load_explicit(&stream->state, memory_order_relaxed);
 
+    if (WR_UNLIKELY(state & WR_STATE_RECORDING))
+        return wr_submit_fully(stream, op);
+    if (state & (op->capturable ? WR_STATE_NULL : WR_STATE_NULL | WR_STATE_CAPTURABLE))
+        WR_TRY(wr_stream_check_wait(stream));
     if (WR_LIKELY(!wr_submit_has_more_to_do && (owner == wr_self.id || owner == WR_SHARED) &&
                   (!is_work || !wr_progress_owes_fence(&stream->progress)) &&
                   atomic_load_explicit(&wr_lost_devices, memory_order_relaxed) == 0))

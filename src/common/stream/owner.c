@@ -27,7 +27,7 @@ static void share_streams(wr_device *device, weir_stream per_thread)
         if (atomic_load(owner) == wr_self.id)
             atomic_store(owner, WR_SHARED);
     }
-    if (recycled != NULL) {
+    if (recycled != NULL && !(recycled->state & WR_STATE_RECORDING)) {
         recycled->next_parked = streams->parked;
         streams->parked = recycled;
     }
@@ -84,7 +84,8 @@ bool wr_owner_covers(wr_cover cover, wr_stream *stream)
         return true;
 
     uint64_t owner = atomic_load(&stream->owner);
-    return stream->order != WR_ORDER_NULL && (owner == WR_SHARED || owner == wr_self.id);
+    return stream->order != WR_ORDER_NULL && stream->role != WR_ROLE_GRAPH &&
+           (owner == WR_SHARED || owner == wr_self.id);
 }
 
 /* Succeeds if the owner is `to` already. */

@@ -25,7 +25,8 @@ typedef struct wr_device_streams {
     wr_list all;      /* by in_device; destroyed streams stay until their work is done */
     wr_list draining; /* those destroyed streams */
     size_t count;
-    wr_stream *parked; /* per-thread streams whose thread has exited */
+    atomic_uint recording; /* of those streams */
+    wr_stream *parked;     /* per-thread streams whose thread has exited */
     struct wr_native_stream *idle_natives[WR_NATIVE_KINDS];
     _Atomic(weir_stream) transfers[WR_TRANSFERS]; /* by the device that they copy from */
 
@@ -47,16 +48,15 @@ typedef struct wr_device_streams {
 /* Which of a device's streams a call covers. */
 typedef enum wr_cover { WR_COVER_NULL, WR_COVER_THREAD, WR_COVER_DEVICE } wr_cover;
 
-static inline weir_stream wr_stream_handle(wr_stream *stream)
-{
-    return (weir_stream)atomic_load(&stream->slot.handle);
-}
-
 /* find.c */
 weir_status wr_owner_refuse(wr_stream *stream);
 
 /* native_event.c */
 void wr_native_events_destroy(wr_device *device);
+/* For an idle stream: its events so far are complete, and the backend is not to be asked again. */
+void wr_stream_mark_settled(wr_stream *stream);
+
+/* capture.c comes here, and has a header of its own. */
 
 /* null.c: work on a stream goes between `before` and `after`; a wait or a query needs `cover`. */
 weir_status wr_null_order(wr_stream *stream);
@@ -98,7 +98,6 @@ static inline void wr_owner_note_work(wr_stream *stream)
 }
 
 /* stream.c */
-weir_status wr_stream_make(wr_device *device, wr_role role, unsigned flags, wr_stream **stream);
 weir_status wr_stream_borrow(wr_device *device, void *native, wr_order order, unsigned flags,
                              wr_stream **stream);
 /* Finds a stream and retains it, for calls that wait. */
@@ -106,8 +105,8 @@ weir_status wr_stream_find_retained(weir_stream handle, wr_stream **stream);
 /* For a stream whose handle has been revoked: one that is idle, and one that may not be. */
 void wr_stream_retire(wr_stream *stream);
 void wr_stream_retire_later(wr_stream *stream);
-/* Ends a stream of weir's own, and lets its work finish. */
-void wr_stream_discard(wr_stream *stream);
+/* A second native stream, which stays with this one. */
+weir_status wr_stream_stand_in(wr_stream *stream, void **native);
 /* Retires those of the oldest `most` destroyed streams whose work is done. */
 void wr_streams_reap(wr_device *device, size_t most);
 weir_status wr_streams_open(wr_device *device);
@@ -117,6 +116,8 @@ void wr_streams_close(wr_device *device);
 typedef weir_status wr_stream_visitor(wr_stream *stream, void *context);
 weir_status wr_streams_visit(wr_device *device, wr_cover cover, wr_stream_visitor *visit,
                              void *context);
+/* Whether the program's own capture holds any stream of the device that weir knows. */
+bool wr_device_is_captured(wr_device *device);
 
 /* submit.c */
 weir_status wr_submit_configure(void);

@@ -148,6 +148,8 @@ weir_status wr_progress_await(wr_stream *stream)
 
 weir_status wr_progress_poll(wr_stream *stream)
 {
+    if (wr_stream_is_captured(stream))
+        return WEIR_OK;
     pthread_mutex_lock(&stream->progress.lock);
     weir_status status = pay_fence(stream, true);
     if (status == WEIR_OK)

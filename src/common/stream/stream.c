@@ -56,6 +56,14 @@ static void give_native(wr_device *device, wr_native_stream *native)
     pthread_mutex_unlock(&streams->lock);
 }
 
+weir_status wr_stream_stand_in(wr_stream *stream, void **native)
+{
+    if (stream->stand_in == NULL)
+        WR_TRY(take_native(stream->device, WEIR_STREAM_NONBLOCKING, &stream->stand_in));
+    *native = stream->stand_in->native;
+    return WEIR_OK;
+}
+
 /* Field by field, since a thread with a stale handle may be reading the slot and the count. */
 static void init_private_fields(wr_stream *stream)
 {
@@ -82,7 +90,8 @@ typedef struct stream_plan {
 
 static weir_status begin_stream(wr_device *device, stream_plan plan, wr_stream **made)
 {
-    bool shared = plan.order == WR_ORDER_NULL || plan.role == WR_ROLE_TRANSFER;
+    bool shared =
+        plan.order == WR_ORDER_NULL || plan.role == WR_ROLE_TRANSFER || plan.role == WR_ROLE_GRAPH;
     wr_native_event *link = NULL;
     void *object = NULL;
 
@@ -98,7 +107,9 @@ static weir_status begin_stream(wr_device *device, stream_plan plan, wr_stream *
     wr_stream *stream = object;
     stream->device = device;
     stream->owned = plan.owned;
-    stream->native = plan.native;
+    stream->native = stream->own_native = plan.native;
+    stream->state = (plan.owned == NULL ? wr_state_given_out() : 0U) |
+                    (plan.order == WR_ORDER_NULL ? WR_STATE_NULL : 0U);
     stream->order = plan.order;
     stream->role = plan.role;
     stream->flags = plan.flags;
@@ -152,6 +163,10 @@ static void finish_stream(wr_stream *stream)
         wr_watching->stream_ended(stream);
     wr_progress_clear(&stream->progress);
     wr_native_event_release(stream->link);
+    wr_native_event_release(atomic_exchange(&stream->busy_evidence, NULL));
+    if (stream->stand_in != NULL)
+        give_native(stream->device, stream->stand_in);
+    stream->stand_in = NULL;
     if (stream->owned != NULL)
         give_native(stream->device, stream->owned);
     wr_handles_recycle(&wr_stream_handles, &stream->slot);
@@ -178,6 +193,7 @@ void wr_stream_retire(wr_stream *stream)
     }
     /* A borrowed native stream may be destroyed as soon as this returns, so other threads that are
      * syncing or polling it must be out first. It is idle, so they soon are. */
+    wr_stream_mark_settled(stream);
     for (unsigned round = 0, last = 1;
          !atomic_compare_exchange_strong(&stream->references, &last, 0); last = 1)
         wr_backoff(&round);

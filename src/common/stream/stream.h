@@ -23,10 +23,20 @@ typedef enum wr_role {
     WR_ROLE_NULL,
     WR_ROLE_PER_THREAD,
     WR_ROLE_TRANSFER,
-    WR_ROLE_QUEUE
+    WR_ROLE_QUEUE,
+    WR_ROLE_GRAPH /* works for a graph, and is never shown to the program */
 } wr_role;
 
 enum { WR_SHARED = 0 };
+
+/* The bits of a stream's `state`; see stream/capture.h. */
+enum {
+    WR_STATE_GIVEN_OUT = 1,    /* other code has its native stream, */
+    WR_STATE_CAPTURABLE = 2,   /* and the vendor lets that code capture it, */
+    WR_STATE_WAS_CAPTURED = 4, /* which it had done when weir last asked */
+    WR_STATE_NULL = 8,
+    WR_STATE_RECORDING = 16
+};
 
 /* How far the stream's work is known to have got; see stream/progress.h. */
 typedef struct wr_progress {
@@ -39,7 +49,9 @@ typedef struct wr_progress {
 typedef struct wr_stream {
     _Alignas(WR_CACHE_LINE) wr_slot slot;
     wr_device *device;
-    void *native; /* given to a later stream once this one has ended and is idle */
+    _Atomic(void *) native; /* `own_native`, unless the stream is diverted */
+    atomic_uint state;
+    atomic_bool has_launched; /* a kernel of the program's, since it was last seen idle */
     wr_order order;
     wr_role role;
     unsigned flags;
@@ -47,8 +59,14 @@ typedef struct wr_stream {
     wr_progress progress;
     void *watch;                                 /* the watcher's own; NULL at first */
     _Atomic(struct wr_pool_cache *) pool_caches; /* one for each pool that it has used */
+    void *own_native; /* given to a later stream once this one has ended and is idle */
+    _Atomic(struct wr_recording *) recording; /* the graph layer's own */
 
     /* The rest is private to src/common/stream. */
+    _Atomic(uint64_t) recording_thread; /* or 0 */
+    _Atomic(uint64_t) settled_at;       /* outlasts the stream; see wr_native_event_is_settled */
+    _Atomic(wr_native_event *) busy_evidence;
+    struct wr_native_stream *stand_in;
     atomic_uint references;
     struct wr_native_stream *owned; /* NULL if `native` is not weir's to keep */
     struct wr_native_event *link;   /* recorded again for each stream that waits for this one */
@@ -78,6 +96,24 @@ WR_INLINE weir_status wr_stream_find_for_work(weir_stream handle, wr_stream **st
     return WEIR_OK;
 }
 
+weir_status wr_stream_make(wr_device *device, wr_role role, unsigned flags, wr_stream **stream);
+/* Ends a stream of weir's own, and lets its work finish. */
+void wr_stream_discard(wr_stream *stream);
+
+static inline weir_stream wr_stream_handle(wr_stream *stream)
+{
+    return (weir_stream)atomic_load(&stream->slot.handle);
+}
+
+/* The bits that a stream gets when other code has its native stream. */
+static inline unsigned wr_state_given_out(void)
+{
+    return WR_STATE_GIVEN_OUT | (wr_active->graphs != NULL ? WR_STATE_CAPTURABLE : 0U);
+}
+
+/* `thread` is the one that records, or 0 at the end. */
+void wr_stream_set_recording(wr_stream *stream, uint64_t thread);
+
 /* Waits for the stream's work, for use inside a call: no deferred function runs, and the watcher
  * does not count it as a wait that the program asked for. */
 weir_status wr_stream_drain(wr_stream *stream);
@@ -93,6 +129,8 @@ weir_status wr_device_finish(wr_device *device);
 /* The same, unseen by the watcher. */
 weir_status wr_device_drain(wr_device *device);
 
+/* Whether kernels of other streams may be filling the stream's device. */
+weir_status wr_others_are_busy(wr_stream *stream, bool *busy);
 /* Whether all of weir's streams on the device are idle. */
 weir_status wr_device_is_idle(wr_device *device, bool *idle);
 

@@ -75,7 +75,8 @@ static weir_status find_destroyable(weir_stream handle, wr_stream **stream)
     static const char *const weirs_own[] = {[WR_ROLE_NULL] = "null",
                                             [WR_ROLE_PER_THREAD] = "per-thread",
                                             [WR_ROLE_TRANSFER] = "transfer",
-                                            [WR_ROLE_QUEUE] = "queue's"};
+                                            [WR_ROLE_QUEUE] = "queue's",
+                                            [WR_ROLE_GRAPH] = "graph's"};
 
     if (handle == NULL)
         return wr_fail(WEIR_ERR_INVALID_VALUE,
@@ -84,6 +85,12 @@ static weir_status find_destroyable(weir_stream handle, wr_stream **stream)
     if (weirs_own[(*stream)->role] != NULL)
         return wr_fail(WEIR_ERR_INVALID_VALUE, "%p is a %s stream, which is weir's to destroy",
                        (void *)handle, weirs_own[(*stream)->role]);
+
+    if ((*stream)->state & WR_STATE_RECORDING)
+        return wr_fail(WEIR_ERR_NOT_PERMITTED, "stream %p is recording; call weir_graph_end first",
+                       (void *)handle);
+    if (wr_stream_is_captured(*stream))
+        return wr_refuse_in_capture();
 
     uint64_t owner = atomic_load(&(*stream)->owner);
     if (((*stream)->flags & WEIR_STREAM_EXCLUSIVE) && owner != WR_SHARED && owner != wr_thread_id())
@@ -198,7 +205,10 @@ static weir_status stream_native(weir_stream handle, void **native)
 
     WR_TRY(wr_stream_find(handle, &stream));
     WR_REQUIRE(native);
-    *native = stream->native;
+    if (stream->state & WR_STATE_RECORDING)
+        WR_TRY(wr_recording_by->give_out(stream));
+    atomic_fetch_or(&stream->state, wr_state_given_out());
+    *native = stream->own_native;
     return WEIR_OK;
 }
 

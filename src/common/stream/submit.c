@@ -26,12 +26,25 @@ static weir_status submit_fully(wr_stream *stream, wr_op *op)
 {
     bool is_work = wr_op_is_work(op->kind);
 
+    if (WR_UNLIKELY(stream->state & WR_STATE_RECORDING)) {
+        bool taken = false;
+
+        WR_TRY(wr_recording_by->submit(stream, op, &taken));
+        if (taken) {
+            wr_owner_note_work(stream);
+            return WEIR_OK;
+        }
+    }
     /* It only tells the checker of other code's work, which no rule of weir's applies to. */
     if (op->kind == WR_OP_ACCESS)
         return wr_watching->submit(stream, op);
     if (WR_UNLIKELY(wr_device_is_lost(stream->device->index)))
         return wr_fail(WEIR_ERR_DEVICE_FAULT,
                        "the device was lost earlier, and takes no more work");
+    /* The watcher's events and a blocking launch's wait would spoil a capture. A fence stays owed.
+     */
+    if (op->capturable && wr_stream_is_captured(stream))
+        return op->run(op, stream);
     if (is_work) {
         WR_TRY(wr_progress_settle(stream));
         WR_TRY(wr_null_before(stream));
@@ -52,6 +65,8 @@ weir_status wr_submit_fully(wr_stream *stream, wr_op *op)
 
 static weir_status run_wait(wr_op *op, wr_stream *stream)
 {
+    if (wr_stream_is_captured(op->other))
+        return wr_refuse_in_capture();
     WR_TRY(wr_null_before(op->other));
     return wr_enqueue_follow(wr_target_of(stream), op->other);
 }
@@ -60,7 +75,7 @@ weir_status wr_stream_wait_for(wr_stream *stream, wr_stream *other)
 {
     wr_op op = {.kind = WR_OP_WAIT_STREAM, .run = run_wait, .other = other};
 
-    if (stream->device != other->device || stream->native != other->native)
+    if (stream->device != other->device || stream->own_native != other->own_native)
         return wr_submit(stream, &op);
     wr_owner_note_work(stream);
     return WEIR_OK;
@@ -74,7 +89,15 @@ static weir_status wait_stream(weir_stream handle, weir_stream other_handle)
     WR_TRY(wr_stream_find_for_work(handle, &stream));
     WR_TRY(wr_stream_find_retained(other_handle, &other));
 
-    weir_status status = wr_stream_wait_for(stream, other);
+    weir_status status = WEIR_OK;
+    bool joined = false;
+    if (WR_UNLIKELY(other->state & WR_STATE_RECORDING))
+        status = wr_recording_by->submit(
+            stream, &(wr_op){.kind = WR_OP_WAIT_STREAM, .other = other}, &joined);
+    else if (other->order == WR_ORDER_NULL)
+        status = wr_stream_check_wait(other);
+    if (status == WEIR_OK && !joined)
+        status = wr_stream_wait_for(stream, other);
     wr_stream_release(other);
     return status;
 }
@@ -98,10 +121,8 @@ static void call_back(wr_host_call *call, bool skip)
 {
     callback *own = WR_CONTAINER(call, callback, call);
 
-    wr_self.in_callback = true;
     if (!skip)
-        own->fn(own->data);
-    wr_self.in_callback = false;
+        wr_call_back(own->fn, own->data);
     wr_handles_recycle(&callbacks, &own->slot);
 }
 

@@ -10,8 +10,10 @@
 static weir_status observe(wr_stream *stream, bool blocks, bool *done)
 {
     wr_wait wait = {.stream = stream, .blocks = blocks};
-    void *token = wr_watch_wait_begin(&wait);
 
+    WR_TRY(wr_stream_check_wait(stream));
+
+    void *token = wr_watch_wait_begin(&wait);
     *done = true;
     weir_status status = blocks ? wr_stream_drain(stream) : wr_stream_is_idle(stream, done);
     wr_watch_wait_end(&wait, token, status == WEIR_OK && *done);
@@ -74,6 +76,9 @@ static weir_status run_covered_deferred(wr_device *device, wr_cover cover)
 weir_status wr_device_finish(wr_device *device)
 {
     wr_wait wait = {.device = device, .blocks = true};
+
+    WR_TRY(wr_device_check_wait(device));
+
     void *token = wr_watch_wait_begin(&wait);
     weir_status status = wr_device_drain(device);
 
@@ -158,6 +163,7 @@ static weir_status wait_thread(weir_stream handle)
     wr_stream *stream = NULL;
 
     WR_TRY(wr_stream_find_for_work(handle, &stream));
+    WR_TRY(wr_device_check_wait(stream->device));
     WR_TRY(wr_streams_visit(stream->device, WR_COVER_THREAD, wait_for_one, stream));
     if (wr_watching != NULL)
         wr_watching->thread_covered(stream->device, stream);

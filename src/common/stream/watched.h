@@ -50,7 +50,8 @@ static inline void wr_label_describe(const wr_label *label, wr_text_buffer *text
                                         [WR_ROLE_WRAPPED] = "wrapped ",
                                         [WR_ROLE_PER_THREAD] = "per-thread ",
                                         [WR_ROLE_TRANSFER] = "transfer ",
-                                        [WR_ROLE_QUEUE] = "queue "};
+                                        [WR_ROLE_QUEUE] = "queue ",
+                                        [WR_ROLE_GRAPH] = "graph "};
 
     if (label->role == WR_ROLE_NULL)
         wr_text_add(text, "null stream of device %d", label->device);

@@ -64,7 +64,7 @@ static weir_status place_first_anchor(wr_device *device, anchors *own)
      * bound: this thread may be slow to wake. */
     for (int round = 0; round < 2; round++) {
         own->current_time = wr_clock_ns();
-        WR_TRY(wr_enqueue_record((wr_target){device, own->stream}, own->current));
+        WR_TRY(wr_enqueue_record((wr_target){device, own->stream, NULL}, own->current));
         WR_TRY(wr_native_event_await(own->current));
     }
     return WEIR_OK;
@@ -114,7 +114,7 @@ bool wr_device_time_refresh(wr_device *device)
     if (!own->usable)
         return false;
     if (own->next_recorded == 0 && now > own->current_time + ANCHOR_LIFE_NS &&
-        wr_enqueue_record((wr_target){device, own->stream}, own->next) == WEIR_OK)
+        wr_enqueue_record((wr_target){device, own->stream, NULL}, own->next) == WEIR_OK)
         own->next_recorded = now;
     while (own->next_recorded != 0 && !adopt_next(device, own) &&
            wr_clock_ns() < own->next_recorded + ANCHOR_POLL_NS)

@@ -32,8 +32,11 @@ static weir_status run_nothing(wr_op *op, wr_stream *stream)
 
 static weir_status stream_access(const void *ptr, size_t size, unsigned access, weir_stream handle)
 {
-    wr_op op = {
-        .kind = WR_OP_ACCESS, .run = run_nothing, .bytes = size, .range = {ptr, .access = access}};
+    wr_op op = {.kind = WR_OP_ACCESS,
+                .capturable = true,
+                .run = run_nothing,
+                .bytes = size,
+                .range = {ptr, .access = access}};
     wr_stream *stream = NULL;
 
     /* Finding the null stream would open a device. */

@@ -37,4 +37,17 @@ weir_status wr_cuda_jit_link(const wr_cuda_jit *jit, const weir_image *images, s
 weir_status wr_cuda_jit_parameters(const wr_cuda_jit *jit, void *function, weir_image image,
                                    const char *symbol, wr_parameters *list);
 
+static inline CUDA_KERNEL_NODE_PARAMS wr_cuda_kernel_node(const wr_launch *launch)
+{
+    return (CUDA_KERNEL_NODE_PARAMS){.func = launch->function,
+                                     .gridDimX = launch->grid.x,
+                                     .gridDimY = launch->grid.y,
+                                     .gridDimZ = launch->grid.z,
+                                     .blockDimX = launch->block.x,
+                                     .blockDimY = launch->block.y,
+                                     .blockDimZ = launch->block.z,
+                                     .sharedMemBytes = (unsigned)launch->shared_bytes,
+                                     .kernelParams = (void **)launch->args};
+}
+
 #endif

@@ -186,6 +186,40 @@ static void use_pools(void)
     ASSERT_EQ(used, 0);
 }
 
+static void record_upload(weir_stream side, int value)
+{
+    void *uploaded;
+
+    memset(held.pageable, value, SIZE);
+    STEP(weir_graph_begin(held.stream));
+    STEP(weir_upload_async(held.pageable, SIZE, held.stream, &uploaded));
+    STEP(weir_stream_wait_stream(side, held.stream));
+    STEP(weir_memcpy_async(held.device, uploaded, SIZE, side));
+    STEP(weir_free_async(uploaded, side));
+    STEP(weir_stream_wait_stream(held.stream, side));
+    before_call();
+}
+
+/* An end that fails has ended the recording too. */
+static void replay_graph(void)
+{
+    weir_stream side;
+    weir_graph graph;
+
+    STEP(weir_stream_create(plan->device, WEIR_STREAM_NONBLOCKING, &side));
+    do
+        record_upload(side, 9);
+    while (needs_repeating(weir_graph_end(held.stream, &graph), "weir_graph_end"));
+    STEP(weir_graph_launch(graph, side));
+    do
+        record_upload(side, 10);
+    while (needs_repeating(weir_graph_update(held.stream, graph), "weir_graph_update"));
+    STEP(weir_graph_launch(graph, held.stream));
+    END(weir_graph_destroy(graph));
+    expect_bytes(held.device, 10, SIZE);
+    END(weir_stream_destroy(side));
+}
+
 /* The host backend allocates while a kernel runs, when no call is there to refuse. */
 static bool kernel_ran_out_of_memory(void)
 {
@@ -250,6 +284,7 @@ void scenario_run(const struct scenario *given)
         copy_and_fill();
         order_streams();
         use_pools();
+        replay_graph();
     } while (!run_kernels());
     release();
 }
