@@ -204,11 +204,10 @@ static void start_messages(const struct halo *halo, int face, MPI_Request *recei
               send);
 }
 
-void halo_exchange(const struct halo *halo, double *field, int step, weir_stream stream)
+void halo_exchange(const struct halo *halo, weir_stream stream)
 {
     MPI_Request requests[2 * FACES];
     MPI_Status statuses[2 * FACES];
-    weir_copy3d copies[FACES];
     int remote[FACES];
     size_t count = 0;
 
@@ -225,14 +224,26 @@ void halo_exchange(const struct halo *halo, double *field, int step, weir_stream
     MPI_Waitall((int)(2 * count), requests, statuses);
 
     for (size_t i = 0; i < count; i++) {
-        void *incoming = half_for(halo, halo->incoming[remote[i]], remote[i], step);
-        const struct box ghosts = layer(halo->grid, remote[i], true);
-        if (!halo->shared[remote[i]]) {
-            check(weir_check_host_end(incoming));
-            check(weir_check_host_end(halo->outgoing[remote[i]]));
-        }
-        copies[i] =
+        if (halo->shared[remote[i]])
+            continue;
+        check(weir_check_host_end(halo->incoming[remote[i]]));
+        check(weir_check_host_end(halo->outgoing[remote[i]]));
+    }
+}
+
+void halo_unpack(const struct halo *halo, double *field, int step, weir_stream stream)
+{
+    weir_copy3d copies[FACES];
+    size_t count = 0;
+
+    for (int face = 0; face < FACES; face++) {
+        if (!halo->outgoing[face])
+            continue;
+        void *incoming = half_for(halo, halo->incoming[face], face, step);
+        const struct box ghosts = layer(halo->grid, face, true);
+        copies[count++] =
             box_copy(in_field(halo->grid, field, &ghosts), in_buffer(incoming, &ghosts), &ghosts);
     }
-    enqueue(halo, copies, count, stream);
+    if (count > 0)
+        enqueue(halo, copies, count, stream);
 }

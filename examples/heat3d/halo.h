@@ -23,7 +23,8 @@ void halo_close(struct halo *halo);
 
 /* Enqueues the packing of the outermost cells of `field`, and does not wait. */
 void halo_pack(const struct halo *halo, double *field, int step, weir_stream stream);
-/* Waits for the packing, trades faces with the neighbours, and enqueues the unpacking. */
-void halo_exchange(const struct halo *halo, double *field, int step, weir_stream stream);
+/* Waits for the packing, and trades faces with the neighbours. */
+void halo_exchange(const struct halo *halo, weir_stream stream);
+void halo_unpack(const struct halo *halo, double *field, int step, weir_stream stream);
 
 #endif

@@ -14,12 +14,15 @@
 #include "wave.h"
 
 /* Returns the seconds per step. The first tenth of the steps warm up and are not timed. */
-static double solve(const struct halo *halo, double *field, int steps)
+static double solve(const struct halo *halo, double *field, const struct options *options)
 {
+    const int steps = options->steps;
     const int warm_up = steps / 10;
     struct solver solver;
 
     solver_open(&solver, halo, field);
+    if (options->graph)
+        solver_record(&solver);
     solver_advance(&solver, warm_up);
     MPI_Barrier(halo->grid->comm);
     const double start = MPI_Wtime();
@@ -67,7 +70,7 @@ int main(int argc, char **argv)
     if (!field)
         fail("out of memory");
     wave_initialise(&grid, field);
-    const double step_seconds = solve(&halo, field, options.steps);
+    const double step_seconds = solve(&halo, field, &options);
 
     const struct verdict verdict = wave_judge(&grid, field, options.steps);
     const bool passed = verdict.error <= verdict.allowed;

@@ -19,6 +19,7 @@ static const char usage[] =
     "  --ranks=XxYxZ    ranks along each axis (default: chosen by MPI)\n"
     "  --buffers=KIND   what MPI sends from: pinned, or device for a GPU-aware MPI\n"
     "                   (default: ask MPI)\n"
+    "  --graph          record the step once, and replay it\n"
     "  --no-sharing     use MPI even between ranks that can share device memory\n"
     "  --vendor-copies  move each face with the vendor's own call, not all in one batch\n"
     "  --slice=FILE     write the middle plane as a PGM image\n"
@@ -51,6 +52,9 @@ static bool take_option(int letter, const char *value, struct options *options)
     case 'b':
         options->buffers = strcmp(value, "device") == 0 ? BUFFERS_DEVICE : BUFFERS_PINNED;
         return options->buffers == BUFFERS_DEVICE || strcmp(value, "pinned") == 0;
+    case 'g':
+        options->graph = true;
+        return true;
     case 'm':
         options->no_sharing = true;
         return true;
@@ -82,15 +86,11 @@ static _Noreturn void leave(const char *mistake)
 struct options options_parse(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"size", required_argument, NULL, 'n'},
-        {"steps", required_argument, NULL, 't'},
-        {"ranks", required_argument, NULL, 'r'},
-        {"buffers", required_argument, NULL, 'b'},
-        {"vendor-copies", no_argument, NULL, 'v'},
-        {"slice", required_argument, NULL, 's'},
-        {"no-sharing", no_argument, NULL, 'm'},
-        {"help", no_argument, NULL, 'h'},
-        {NULL, 0, NULL, 0},
+        {"size", required_argument, NULL, 'n'},    {"steps", required_argument, NULL, 't'},
+        {"ranks", required_argument, NULL, 'r'},   {"buffers", required_argument, NULL, 'b'},
+        {"vendor-copies", no_argument, NULL, 'v'}, {"slice", required_argument, NULL, 's'},
+        {"no-sharing", no_argument, NULL, 'm'},    {"graph", no_argument, NULL, 'g'},
+        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0},
     };
     struct options options = {.size = 64, .steps = 100};
 

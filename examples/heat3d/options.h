@@ -11,6 +11,7 @@ struct options {
     int steps;
     int ranks[3]; /* along x, y and z; 0 lets MPI choose */
     enum buffers buffers;
+    bool graph;
     bool no_sharing;
     bool vendor_copies;
     const char *slice_path;

@@ -70,9 +70,7 @@ void solver_open(struct solver *solver, const struct halo *halo, const double *i
 {
     const struct grid *grid = halo->grid;
 
-    solver->grid = grid;
-    solver->halo = halo;
-    solver->step = 0;
+    *solver = (struct solver){.grid = grid, .halo = halo};
     check(weir_module_compile(grid->device, source, "heat3d.cu", NULL, &solver->module));
     check(weir_module_kernel(solver->module, "diffuse", &solver->kernel));
     check(weir_stream_create(grid->device, WEIR_STREAM_NONBLOCKING, &solver->interior_stream));
@@ -86,25 +84,63 @@ void solver_open(struct solver *solver, const struct halo *halo, const double *i
     check(weir_memcpy(solver->now, initial, grid->bytes));
 }
 
-void solver_advance(struct solver *solver, int steps)
+static void swap_arrays(struct solver *solver)
+{
+    void *done = solver->next;
+
+    solver->next = solver->now;
+    solver->now = done;
+}
+
+/* A graph cannot hold MPI's messages, so it runs from one exchange to the next. */
+void solver_record(struct solver *solver)
 {
     struct region shell;
     struct region interior;
 
     split(solver->grid, &shell, &interior);
+    halo_pack(solver->halo, solver->now, 0, solver->halo_stream);
+    for (int step = 0; step < 2; step++) {
+        check(weir_graph_begin(solver->halo_stream));
+        check(weir_stream_wait_stream(solver->interior_stream, solver->halo_stream));
+        diffuse(solver, &interior, 1, solver->interior_stream);
+        halo_unpack(solver->halo, solver->now, step, solver->halo_stream);
+        diffuse(solver, &shell, FACES, solver->halo_stream);
+        halo_pack(solver->halo, solver->next, step + 1, solver->halo_stream);
+        check(weir_stream_wait_stream(solver->halo_stream, solver->interior_stream));
+        check(weir_graph_end(solver->halo_stream, &solver->graphs[step]));
+        swap_arrays(solver);
+    }
+}
+
+static void enqueue_step(struct solver *solver)
+{
+    struct region shell;
+    struct region interior;
+
+    split(solver->grid, &shell, &interior);
+    halo_pack(solver->halo, solver->now, solver->step, solver->halo_stream);
+    diffuse(solver, &interior, 1, solver->interior_stream);
+    halo_exchange(solver->halo, solver->halo_stream);
+    halo_unpack(solver->halo, solver->now, solver->step, solver->halo_stream);
+    diffuse(solver, &shell, FACES, solver->halo_stream);
+
+    /* In the next step each stream reads cells that the other has just written. */
+    check(weir_stream_wait_stream(solver->interior_stream, solver->halo_stream));
+    check(weir_stream_wait_stream(solver->halo_stream, solver->interior_stream));
+}
+
+void solver_advance(struct solver *solver, int steps)
+{
     for (int step = 0; step < steps; step++, solver->step++) {
         weir_range_push("step");
-        halo_pack(solver->halo, solver->now, solver->step, solver->halo_stream);
-        diffuse(solver, &interior, 1, solver->interior_stream);
-        halo_exchange(solver->halo, solver->now, solver->step, solver->halo_stream);
-        diffuse(solver, &shell, FACES, solver->halo_stream);
-
-        /* In the next step each stream reads cells that the other has just written. */
-        check(weir_stream_wait_stream(solver->interior_stream, solver->halo_stream));
-        check(weir_stream_wait_stream(solver->halo_stream, solver->interior_stream));
-        void *done = solver->next;
-        solver->next = solver->now;
-        solver->now = done;
+        if (solver->graphs[0]) {
+            halo_exchange(solver->halo, solver->halo_stream);
+            check(weir_graph_launch(solver->graphs[solver->step % 2], solver->halo_stream));
+        } else {
+            enqueue_step(solver);
+        }
+        swap_arrays(solver);
         weir_range_pop();
     }
     check(weir_device_sync(solver->grid->device));
@@ -112,6 +148,8 @@ void solver_advance(struct solver *solver, int steps)
 
 void solver_close(struct solver *solver, double *result)
 {
+    check(weir_graph_destroy(solver->graphs[0]));
+    check(weir_graph_destroy(solver->graphs[1]));
     check(weir_stream_destroy(solver->interior_stream));
     check(weir_stream_destroy(solver->halo_stream));
     check(weir_memcpy(result, solver->now, solver->grid->bytes));

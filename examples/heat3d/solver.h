@@ -18,11 +18,15 @@ struct solver {
     void *now;
     void *next;
     int step;
+    weir_graph graphs[2]; /* of an even and an odd step; NULL until solver_record */
 };
 
 /* `initial` and `result` are host arrays laid out as the grid says. */
 void solver_open(struct solver *solver, const struct halo *halo, const double *initial);
 void solver_close(struct solver *solver, double *result);
+
+/* Before the first step. Each step is then one launch of a graph. */
+void solver_record(struct solver *solver);
 
 /* Collective. Returns when the steps are done on this rank's device. */
 void solver_advance(struct solver *solver, int steps);

@@ -34,6 +34,9 @@ same_as_one_rank() {
     rm many.pgm
 }
 
+same_as_one_rank 1 --graph
+same_as_one_rank 2 --graph
+same_as_one_rank 2 --graph --no-sharing
 same_as_one_rank 2
 # Two GPUs may have no route between them.
 [[ $WEIR_BACKEND != host ]] || expect "$output" 'shared     2 faces of rank 0'
