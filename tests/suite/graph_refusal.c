@@ -220,7 +220,7 @@ TEST(graph_refusal, handles_that_are_no_graph, NEEDS_NOTHING)
 }
 
 TEST(graph_refusal, a_launch_after_its_memory_was_freed_even_if_the_address_is_reused,
-     NEEDS_NOTHING)
+     NEEDS_UNCHECKED)
 {
     struct stage stage = stage_open();
 

@@ -140,6 +140,55 @@ TEST(trace, shows_a_graphs_work_at_each_launch_and_not_when_recorded, NEEDS_NOTH
     ASSERT_EQ(count_of(events, "slice|recorder|"), 0);
 }
 
+/* Each call in `other` polls for the timestamps that `own` has left. */
+static void work_beside(weir_stream other, char *device)
+{
+    for (int i = 0; i < 4; i++)
+        ASSERT_OK(weir_memset_async(device + KIB, 0, 8, other));
+    ASSERT_OK(weir_stream_sync(other));
+}
+
+static void capture_after_work(void *unused)
+{
+    (void)unused;
+
+    const struct vendor *vendor = test_vendor();
+    weir_stream own = named_stream("own"), side = named_stream("side"), other = named_stream("o");
+    char *device = test_alloc(0, WEIR_MEMORY_DEVICE, 2 * KIB);
+    void *native, *captured;
+    weir_graph graph;
+
+    ASSERT_OK(weir_stream_native(own, &native));
+    ASSERT_OK(weir_memset_async(device, 0, 77, own));
+    ASSERT_VENDOR_OK(vendor->capture_begin(native));
+    work_beside(other, device);
+    ASSERT_VENDOR_OK(vendor->capture_end(native, &captured));
+    ASSERT_VENDOR_OK(vendor->graph_destroy(captured));
+
+    ASSERT_OK(weir_memset_async(device, 0, 77, own));
+    ASSERT_OK(weir_graph_begin(own));
+    ASSERT_VENDOR_OK(vendor->set(device, 1, 8, native));
+    work_beside(other, device);
+    ASSERT_OK(weir_stream_wait_stream(side, own));
+    ASSERT_OK(weir_memset_async(device, 0, 33, side));
+    ASSERT_OK(weir_stream_wait_stream(own, side));
+    ASSERT_OK(weir_graph_end(own, &graph));
+    for (int i = 0; i < 3; i++)
+        ASSERT_OK(weir_graph_launch(graph, own));
+    ASSERT_OK(weir_device_sync(0));
+}
+
+TEST(trace, spoils_no_capture_and_shows_other_codes_work_in_a_graph, NEEDS_VENDOR)
+{
+    const char *events = trace_of(capture_after_work);
+
+    ASSERT_EQ(count_of(events, "slice|own|fill|"), 2);
+    ASSERT_EQ(count_of(events, "slice|own|other code's work|"), 3);
+    ASSERT_EQ(count_of(events, "slice|side (graph)|fill|"), 3);
+    ASSERT_EQ(count_of(events, "|weir_stream_wait_stream|"), 0);
+    ASSERT(strstr(events, "timed=False") == NULL);
+}
+
 static void launch(void *unused)
 {
     weir_kernel kernel = test_kernel(0, "extern \"C\" __global__ void idle() {}", "idle");

@@ -162,6 +162,18 @@ weir_status wr_check_submit(const wr_work *work, wr_pass_on *run)
     return WEIR_OK;
 }
 
+/* The host's part of a call happens when it is recorded, and the stream's at each replay. */
+weir_status wr_check_record(wr_stream *stream, wr_op *op, bool *taken)
+{
+    wr_signal_receive(NULL);
+    if ((op->kind == WR_OP_COPY || op->kind == WR_OP_FILL) && !op->completes)
+        WR_TRY(wr_check_copy(&(wr_work){.op = op}, NULL));
+    WR_TRY(wr_recording_by->submit(stream, op, taken));
+    if (*taken && op->kind == WR_OP_ALLOC && op->memory->kind == WEIR_MEMORY_PINNED)
+        wr_poison_pool_block(stream, op->memory);
+    return WEIR_OK;
+}
+
 wr_clock *wr_check_wait_begin(const wr_wait *wait, const wr_subjects *watched)
 {
     wr_check_lock();

@@ -13,6 +13,7 @@ void wr_check_stream_named(wr_watched_stream *watched, const char *name);
 void wr_check_stream_ended(wr_watched_stream *watched);
 void wr_check_event_ended(wr_watched_event *watched);
 weir_status wr_check_submit(const wr_work *work, wr_pass_on *run);
+weir_status wr_check_record(wr_stream *stream, wr_op *op, bool *taken);
 struct wr_clock *wr_check_wait_begin(const wr_wait *wait, const wr_subjects *watched);
 void wr_check_wait_end(struct wr_clock *covered, bool done);
 void wr_check_thread_covered(const wr_device *device, const wr_watched_stream *waiter);

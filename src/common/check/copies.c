@@ -12,7 +12,7 @@ typedef struct side {
 } side;
 
 typedef struct transfer {
-    wr_sequence *sequence;
+    wr_sequence *sequence; /* NULL if a graph records it */
     struct {
         side *items; /* room for two for each item */
         size_t count;
@@ -87,7 +87,7 @@ static weir_status add_item(transfer *copy, const wr_work *work, const weir_copy
         bool pageable = is_pageable(box->src, &copy->recent[0]);
         if (pageable)
             WR_TRY(refuse_stray(NULL, &src));
-        else
+        else if (copy->sequence != NULL)
             wr_check_download(work, &src, box->dst);
         add_side(copy, &src, pageable || op->reads_now);
     }
@@ -103,8 +103,7 @@ static weir_status describe(transfer *copy, const wr_work *work)
     const wr_op *op = work->op;
     const wr_fill *fill = op->kind == WR_OP_FILL ? op->copy.fill : NULL;
 
-    /* A graph that is replayed holds its own copy of the pattern. */
-    if (fill != NULL && fill->given.size != 0 && wr_self.replayed_stack == NULL) {
+    if (fill != NULL && fill->given.size != 0) {
         wr_access pattern =
             wr_access_flat((uintptr_t)fill->given.src, fill->given.size, WR_MODE_READ);
 
@@ -203,6 +202,16 @@ static weir_status run_and_judge(transfer *copy, const wr_work *work, wr_pass_on
     return status;
 }
 
+static weir_status judge_host_reads(const transfer *copy)
+{
+    wr_check_lock_for_call();
+    wr_step *call = copy->host_reads ? wr_step_on_host() : NULL;
+    remember(copy, call, true);
+    wr_step_done(call);
+    wr_check_unlock();
+    return WEIR_OK;
+}
+
 weir_status wr_check_copy(const wr_work *work, wr_pass_on *run)
 {
     size_t count = work->op->copy.count;
@@ -211,12 +220,12 @@ weir_status wr_check_copy(const wr_work *work, wr_pass_on *run)
 
     if (sides == NULL) {
         wr_check_allocated(false);
-        return run(work);
+        return run != NULL ? run(work) : WEIR_OK;
     }
 
     weir_status status = describe(&copy, work);
     if (status == WEIR_OK)
-        status = run_and_judge(&copy, work, run);
+        status = run != NULL ? run_and_judge(&copy, work, run) : judge_host_reads(&copy);
     if (sides != pair)
         free(sides);
     return status;

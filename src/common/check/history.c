@@ -2,6 +2,7 @@
 
 #include "common/check/finding.h"
 #include "common/check/heap.h"
+#include "common/memory/extent.h"
 
 /* A write replaces the earlier records that it covers if they are from its own call site, which
  * loses no pair of sites. Past this many it replaces those of any site, to stay fast; a race with
@@ -263,6 +264,25 @@ static record *find_record(const newcomer *comer, uint64_t rank)
     return node != NULL ? record_of(node) : NULL;
 }
 
+/* The pool lends a graph its blocks for good, but they are allocated only within a launch. */
+static void judge_graphs_block(const wr_step *step, const wr_access *access)
+{
+    wr_span bytes = {access->shape.start, access->shape.start + access->shape.width};
+    wr_party use = {step, wr_deed_of(access->mode), access->item, NULL};
+    wr_extent extent;
+
+    if (!wr_extent_find((const void *)bytes.start, &extent) || extent.origin != WR_ORIGIN_POOL ||
+        extent.kind != WEIR_MEMORY_DEVICE)
+        return;
+
+    const wr_allocation *freed = wr_allocation_freed_at(bytes.start, step->time);
+    if (freed != NULL)
+        wr_finding_add(WR_FLAW_AFTER_FREE, WR_PARTY(freed->freed, WR_DEED_FREES), &use, freed,
+                       bytes);
+    else
+        wr_finding_add(WR_FLAW_POOL_GAP, &use, NULL, NULL, bytes);
+}
+
 void wr_history_add(wr_step *step, const wr_access *access)
 {
     newcomer comer = newcomer_of(step, access);
@@ -271,6 +291,8 @@ void wr_history_add(wr_step *step, const wr_access *access)
                     (comer.bounds.width << 24);
     record *own = find_record(&comer, rank);
 
+    if (comer.allocation == &wr_elsewhere)
+        judge_graphs_block(step, access);
     if (own != NULL && latest_of(own)->sequence == step->sequence &&
         wr_same_bytes(&own->access, access))
         comer.own = own;

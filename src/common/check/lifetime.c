@@ -26,7 +26,9 @@ weir_status wr_check_alloc_async(const wr_work *work, wr_pass_on *run)
     wr_check_lock_for_call();
     add_allocation(work->op->memory, wr_step_of(work));
     wr_check_unlock();
-    wr_poison_pool_block(work->stream, work->op->memory);
+    /* A graph's pinned block holds what the host wrote while it recorded. */
+    if (wr_self.replayed_stack == NULL || work->op->memory->kind != WEIR_MEMORY_PINNED)
+        wr_poison_pool_block(work->stream, work->op->memory);
     return WEIR_OK;
 }
 

@@ -28,7 +28,7 @@ static inline wr_step *wr_step_of(const wr_work *work)
 }
 
 /* Each handles one kind of operation, and takes the lock. */
-weir_status wr_check_copy(const wr_work *work, wr_pass_on *run);
+weir_status wr_check_copy(const wr_work *work, wr_pass_on *run); /* NULL if it is being recorded */
 weir_status wr_check_launch(const wr_work *work, wr_pass_on *run);
 weir_status wr_check_callback(const wr_work *work, wr_pass_on *run);
 weir_status wr_check_alloc_async(const wr_work *work, wr_pass_on *run);

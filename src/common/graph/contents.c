@@ -6,6 +6,7 @@
 #include "common/memory/pool.h"
 #include "common/memory/staging.h"
 #include "common/module/kernel.h"
+#include "common/stream/watcher.h"
 
 /* A step's allocations tend to be those of the last few. */
 enum { RECENTLY_NAMED = 16 };
@@ -300,6 +301,17 @@ static weir_status check_memory(const wr_graph_memory *memory)
                    (void *)memory->extent.base);
 }
 
+static weir_status check_named(const wr_graph_memory *memory)
+{
+    weir_status status = check_memory(memory);
+    wr_origin origin = memory->extent.origin;
+
+    if (status != WEIR_OK && wr_watching != NULL &&
+        (origin == WR_ORIGIN_MALLOC || origin == WR_ORIGIN_POOL))
+        wr_watching->gap_used(memory->extent.base, memory->extent.size);
+    return status;
+}
+
 weir_status wr_contents_check_kernels(const wr_contents *contents)
 {
     for (size_t i = 0; i < contents->steps.count; i++) {
@@ -317,7 +329,7 @@ weir_status wr_contents_check(const wr_contents *contents)
 {
     WR_TRY(wr_contents_check_kernels(contents));
     for (size_t i = 0; i < contents->named.count; i++)
-        WR_TRY(check_memory(&contents->named.items[i]));
+        WR_TRY(check_named(&contents->named.items[i]));
     for (size_t i = 0; i < contents->blocks.count; i++)
         WR_TRY(check_memory(&contents->blocks.items[i].memory));
     return WEIR_OK;
@@ -350,6 +362,9 @@ void wr_contents_free(wr_contents *contents)
         if (check_memory(&contents->blocks.items[i].memory) == WEIR_OK)
             wr_staging_give(NULL, contents->blocks.items[i].memory.extent.base);
     wr_error_unmute();
+    for (size_t i = 0; i < contents->branch_names.count; i++)
+        free(contents->branch_names.items[i]);
+    free(contents->branch_names.items);
     free(contents->steps.items);
     free(contents->edges.items);
     free(contents->named.items);

@@ -52,6 +52,7 @@ typedef struct wr_contents {
     WR_ARRAY(wr_graph_memory) named;
     WR_ARRAY(wr_graph_block) blocks;
     size_t branch_count;
+    WR_ARRAY(char *) branch_names; /* for the watcher, until the first replay; each may be NULL */
     wr_lowered lowered;
     wr_list in_retired;
     wr_native_event *last_launch; /* once retired */

@@ -366,6 +366,10 @@ static weir_status finish(wr_recording *recording, wr_contents **contents)
         (void)take_foreign(recording, &recording->branches.items[i], false);
     wr_error_unmute();
     made->branch_count = recording->branches.count;
+    if (wr_watching != NULL && WR_ARRAY_RESERVE(&made->branch_names, made->branch_count))
+        for (size_t i = 1; i < made->branch_count; i++)
+            made->branch_names.items[made->branch_names.count++] =
+                wr_watching->stream_name(recording->branches.items[i].stream);
     if (contents != NULL &&
         (status = add_step(recording, recording->branches.items, NULL)) == WEIR_OK)
         status = check_complete(recording);

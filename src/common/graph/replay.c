@@ -1,12 +1,33 @@
 /* Launches a graph: as the vendor's if it has one, and otherwise by making its calls again. */
+#include "common/base/text_buffer.h"
 #include "common/copy/batch.h"
 #include "common/graph/graph.h"
+#include "common/stream/watcher.h"
+
+#include <stdio.h>
 
 static weir_status run_lowered(wr_op *op, wr_stream *stream)
 {
     WR_TRY(wr_enqueue(wr_target_of(stream), (wr_command){WR_COMMAND_GRAPH, .graph = op->graph}));
     atomic_store_explicit(&stream->has_launched, true, memory_order_release);
     return WEIR_OK;
+}
+
+/* Findings and the timeline call a branch after the stream that recorded it. */
+static void name_branches(const wr_graph *graph)
+{
+    wr_contents *contents = graph->contents;
+
+    for (size_t i = 0; i < contents->branch_names.count; i++) {
+        char *recorded = contents->branch_names.items[i];
+        char name[WR_NAME_BYTES] = "";
+
+        if (recorded != NULL)
+            (void)snprintf(name, sizeof(name), "%s (graph)", recorded);
+        wr_watching->stream_named(graph->branches.items[i], name);
+        free(recorded);
+    }
+    contents->branch_names.count = 0;
 }
 
 /* Gets all that the steps need, so that a lack of it leaves none of them done. */
@@ -22,6 +43,7 @@ static weir_status prepare(wr_graph *graph)
                               &graph->branches.items[graph->branches.count]));
         graph->branches.count++;
     }
+    name_branches(graph);
     for (size_t i = 0; i < contents->steps.count; i++) {
         const wr_graph_step *step = &contents->steps.items[i];
 
@@ -78,7 +100,9 @@ static weir_status replay_step(const wr_graph *graph, size_t index, wr_stream *o
         if (contents->steps.items[earlier].branch != step->branch)
             WR_TRY(wr_stream_wait_event(stream, graph->events.items[earlier]));
     }
-    if (step->op.run != NULL)
+    if (step->foreign != NULL) /* no call of weir's recorded it */
+        WR_TRY(call_again(step, stream));
+    else if (step->op.run != NULL)
         WR_TRY(call_as_recorded(step, stream));
     return step->crosses ? wr_event_record(graph->events.items[index], stream) : WEIR_OK;
 }

@@ -160,6 +160,12 @@ static weir_status run_wait(wr_op *op, wr_stream *stream)
     return own != NULL ? wr_enqueue_wait(wr_target_of(stream), own) : WEIR_OK;
 }
 
+/* weir may know that an event is complete when the program does not, so its wait still counts. */
+static bool is_news_to_watcher(wr_stream *stream, wr_event *event)
+{
+    return wr_watching != NULL && event->latest != NULL && !wr_stream_is_captured(stream);
+}
+
 weir_status wr_stream_wait_event(wr_stream *stream, weir_event handle)
 {
     wr_op op = {.kind = WR_OP_WAIT_EVENT, .run = run_wait};
@@ -168,7 +174,7 @@ weir_status wr_stream_wait_event(wr_stream *stream, weir_event handle)
     WR_TRY(find_event(handle, &op.event));
     if (WR_UNLIKELY(op.event->recording != NULL || (stream->state & WR_STATE_RECORDING)))
         WR_TRY(wr_recording_by->submit(stream, &op, &taken));
-    if (!taken && pending_native(op.event) != NULL)
+    if (!taken && (pending_native(op.event) != NULL || is_news_to_watcher(stream, op.event)))
         return wr_submit(stream, &op);
     wr_owner_note_work(stream);
     return WEIR_OK;

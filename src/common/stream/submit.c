@@ -29,7 +29,8 @@ static weir_status submit_fully(wr_stream *stream, wr_op *op)
     if (WR_UNLIKELY(stream->state & WR_STATE_RECORDING)) {
         bool taken = false;
 
-        WR_TRY(wr_recording_by->submit(stream, op, &taken));
+        WR_TRY((wr_watching != NULL ? wr_watching->record : wr_recording_by->submit)(stream, op,
+                                                                                     &taken));
         if (taken) {
             wr_owner_note_work(stream);
             return WEIR_OK;
@@ -37,7 +38,7 @@ static weir_status submit_fully(wr_stream *stream, wr_op *op)
     }
     /* It only tells the checker of other code's work, which no rule of weir's applies to. */
     if (op->kind == WR_OP_ACCESS)
-        return wr_watching->submit(stream, op);
+        return wr_stream_is_captured(stream) ? WEIR_OK : wr_watching->submit(stream, op);
     if (WR_UNLIKELY(wr_device_is_lost(stream->device->index)))
         return wr_fail(WEIR_ERR_DEVICE_FAULT,
                        "the device was lost earlier, and takes no more work");

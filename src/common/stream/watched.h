@@ -9,6 +9,7 @@ typedef struct wr_watched_stream {
     struct wr_sequence *sequence; /* the checker's */
     struct wr_track *track;       /* the trace's */
     wr_stream *stream;
+    char *name; /* or NULL */
     size_t references;
     wr_list in_all;
 } wr_watched_stream;

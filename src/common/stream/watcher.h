@@ -19,6 +19,8 @@ typedef struct wr_watcher {
 
     /* Calls op->run, unless it refuses the work. */
     weir_status (*submit)(wr_stream *stream, wr_op *op);
+    /* Likewise wr_recording_by->submit. Each replay of the work then comes to `submit`. */
+    weir_status (*record)(wr_stream *stream, wr_op *op, bool *taken);
 
     /* Around each wait and query that the program asked for. `done` says that all the work that
      * was enqueued before `wait_begin` has finished. */
@@ -35,6 +37,7 @@ typedef struct wr_watcher {
      * it ends, though the program may not know that. */
     void (*stream_began)(wr_stream *stream);
     void (*stream_named)(wr_stream *stream, const char *name);
+    char *(*stream_name)(wr_stream *stream); /* a copy for the caller to free, or NULL */
     void (*stream_ended)(wr_stream *stream);
     void (*event_ended)(wr_event *event);
 
@@ -43,7 +46,7 @@ typedef struct wr_watcher {
      * it. */
     void (*memory_began)(const struct wr_extent *extent);
     void (*memory_ended)(const struct wr_extent *extent);
-    /* A call was refused because `ptr` is in a pool but not allocated. */
+    /* A call was refused because `ptr` is in a pool but not allocated, or is known to be freed. */
     void (*gap_used)(const void *ptr, size_t size);
     /* The program frees memory while the process exits, which releases nothing. */
     void (*freed_at_exit)(const void *ptr);

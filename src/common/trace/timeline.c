@@ -83,7 +83,7 @@ void wr_trace_exiting(void)
 
 void wr_trace_stream_began(wr_watched_stream *watched, const wr_label *label)
 {
-    watched->track = wr_track_new(watched->stream->device, label);
+    watched->track = wr_track_new(watched->stream, label);
     wr_trace_stream_named(watched, NULL);
 }
 

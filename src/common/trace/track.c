@@ -13,13 +13,16 @@ enum {
 static wr_list busy_tracks = {&busy_tracks, &busy_tracks};
 static size_t waiting_slices;
 
-wr_track *wr_track_new(wr_device *device, const wr_label *label)
+wr_track *wr_track_new(wr_stream *stream, const wr_label *label)
 {
     wr_track *track = malloc(sizeof(*track));
 
     if (track == NULL)
         return NULL;
-    *track = (wr_track){.number = wr_trace_new_track(), .label = *label, .device = device};
+    *track = (wr_track){.number = wr_trace_new_track(),
+                        .label = *label,
+                        .device = stream->device,
+                        .stream = stream};
     wr_list_init(&track->in_busy);
     return track;
 }
@@ -152,17 +155,35 @@ static bool follows_awaited(const wr_slice *slice, unsigned depth)
     return awaited->written;
 }
 
+/* On AMD a question about a stream's earlier events spoils its capture. So they wait until that
+ * has ended, and no capture of weir's begins while they are asked about. */
+static bool begin_asking(wr_stream *stream)
+{
+    if (!wr_whole_device_begin())
+        return false;
+    if (!wr_stream_is_captured(stream))
+        return true;
+    wr_whole_device_end();
+    return false;
+}
+
 static void collect(wr_track *track, wr_patience patience, unsigned depth)
 {
     int device = track->device->index;
+    bool is_delicate = wr_active->is_amd && patience != WR_SETTLE && track->oldest != NULL &&
+                       (track->stream->state & WR_STATE_CAPTURABLE);
+    bool may_ask = !is_delicate || begin_asking(track->stream);
 
     track->collecting = true;
     while (track->oldest != NULL) {
         wr_slice *slice = track->oldest;
         bool done = patience == WR_SETTLE;
-        weir_status status = done ? wr_active->event_sync(device, slice->end->native, false)
-                                  : wr_active->event_query(device, slice->end->native, &done);
+        weir_status status = WEIR_OK;
 
+        if (done)
+            status = wr_active->event_sync(device, slice->end->native, false);
+        else if (may_ask)
+            status = wr_active->event_query(device, slice->end->native, &done);
         if (status == WEIR_OK && !(done && follows_awaited(slice, depth)) && patience == WR_POLL)
             break;
         track->oldest = slice->next;
@@ -170,6 +191,8 @@ static void collect(wr_track *track, wr_patience patience, unsigned depth)
         write_slice(track, slice, status == WEIR_OK && done);
     }
     track->collecting = false;
+    if (is_delicate && may_ask)
+        wr_whole_device_end();
     if (track->oldest == NULL)
         wr_list_remove(&track->in_busy);
 }

@@ -24,6 +24,7 @@ typedef struct wr_track {
     uint64_t number;
     wr_label label;
     wr_device *device;
+    wr_stream *stream;         /* valid while there are slices to write */
     wr_slice *oldest, *newest; /* not yet written */
     wr_slice *latest;          /* written or not */
     uint64_t free_from;        /* slices on one track must not overlap */
@@ -38,7 +39,7 @@ typedef enum wr_patience {
 } wr_patience;
 
 /* These return NULL if there is no memory. The caller holds one reference to a new slice. */
-wr_track *wr_track_new(wr_device *device, const wr_label *label);
+wr_track *wr_track_new(wr_stream *stream, const wr_label *label);
 wr_slice *wr_slice_new(const wr_trace_slice *shown);
 
 /* For a track that has nothing left to write. */

@@ -55,6 +55,7 @@ libweir_core_la_SOURCES += \
 
 tests_weir_test_SOURCES += \
 	tests/suite/check_access.c \
+	tests/suite/check_graph.c \
 	tests/suite/check_host.c \
 	tests/suite/check_kernel.c \
 	tests/suite/check_lifetime.c \

@@ -40,6 +40,7 @@ static void free_stream(wr_watched_stream *watched)
         wr_check_stream_ended(watched);
     if (tracing)
         wr_trace_stream_ended(watched);
+    free(watched->name);
     free(watched);
 }
 
@@ -129,11 +130,26 @@ static void stream_named(wr_stream *stream, const char *name)
 {
     wr_subjects watched = wr_subjects_hold(stream, NULL, NULL);
 
-    if (watched.stream != NULL && checking())
+    if (watched.stream == NULL)
+        return;
+    pthread_mutex_lock(&lists_lock);
+    free(watched.stream->name);
+    watched.stream->name = name[0] != '\0' ? wr_name_copy(name) : NULL;
+    pthread_mutex_unlock(&lists_lock);
+    if (checking())
         wr_check_stream_named(watched.stream, name);
-    if (watched.stream != NULL && tracing)
+    if (tracing)
         wr_trace_stream_named(watched.stream, name);
     wr_subjects_release(&watched);
+}
+
+static char *stream_name(wr_stream *stream)
+{
+    pthread_mutex_lock(&lists_lock);
+    const wr_watched_stream *watched = stream->watch;
+    char *name = watched != NULL && watched->name != NULL ? strdup(watched->name) : NULL;
+    pthread_mutex_unlock(&lists_lock);
+    return name;
 }
 
 static void stream_ended(wr_stream *stream)
@@ -177,6 +193,12 @@ static weir_status submit(wr_stream *stream, wr_op *op)
 
     wr_subjects_release(&work.watched);
     return status;
+}
+
+static weir_status record(wr_stream *stream, wr_op *op, bool *taken)
+{
+    return checking() ? wr_check_record(stream, op, taken)
+                      : wr_recording_by->submit(stream, op, taken);
 }
 
 static void *wait_begin(const wr_wait *wait)
@@ -272,6 +294,7 @@ static weir_status start(void)
 {
     static wr_watcher watcher = {
         .submit = submit,
+        .record = record,
         .wait_begin = wait_begin,
         .wait_end = wait_end,
         .thread_covered = thread_covered,
@@ -279,6 +302,7 @@ static weir_status start(void)
         .deferred_due = deferred_due,
         .stream_began = stream_began,
         .stream_named = stream_named,
+        .stream_name = stream_name,
         .stream_ended = stream_ended,
         .event_ended = event_ended,
         .memory_began = memory_began,
