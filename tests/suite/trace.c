@@ -118,6 +118,7 @@ TEST(trace, shows_work_on_its_stream_with_arrows_for_waits, NEEDS_NOTHING)
 static void replay_thrice(void *unused)
 {
     (void)unused;
+    prctl(PR_SET_NAME, "main");
 
     weir_stream recorder = named_stream("recorder"), player = named_stream("player");
     char *device = test_alloc(0, WEIR_MEMORY_DEVICE, 4096);
