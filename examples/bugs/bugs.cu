@@ -313,6 +313,16 @@ static void divergent_barrier(bool faulty)
     two_barriers<<<1, 32>>>(out, faulty ? 16 : 32);
 }
 
+__global__ void vote(int *to, unsigned mask)
+{
+    to[threadIdx.x] = static_cast<int>(__ballot_sync(mask, threadIdx.x % 2 == 0));
+}
+
+static void mask_lacks_lanes(bool faulty)
+{
+    vote<<<1, 32>>>(out, faulty ? 0xffffU : 0xffffffffU);
+}
+
 // Values.
 
 __global__ void to_integer(int *to, float value)
@@ -396,6 +406,7 @@ static const struct {
             BUG(blocks_race),
             BUG(missing_fence),
             BUG(divergent_barrier),
+            BUG(mask_lacks_lanes),
             BUG(cast_overflows),
             BUG(uninitialised_read),
             BUG(uninitialised_download),
