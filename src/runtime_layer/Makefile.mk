@@ -7,9 +7,12 @@ if WEIR_WITH_HOST
 lib_LTLIBRARIES += libweir-runtime.la
 libweir_runtime_la_SOURCES = \
 	src/runtime_layer/call.c \
+	src/runtime_layer/capture.c \
+	src/runtime_layer/capture.h \
 	src/runtime_layer/copy.c \
 	src/runtime_layer/device.c \
 	src/runtime_layer/exports.c \
+	src/runtime_layer/graph.c \
 	src/runtime_layer/launch.c \
 	src/runtime_layer/layer.h \
 	src/runtime_layer/memory.c \

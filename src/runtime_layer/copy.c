@@ -1,6 +1,6 @@
 /* Copies and fills. Those without a stream wait for no more than CUDA documents, which is less than
  * weir's own do, so that the checker finds the programs that rely on more. */
-#include "runtime_layer/layer.h"
+#include "runtime_layer/capture.h"
 
 static bool is_host(weir_memory kind)
 {
@@ -22,8 +22,11 @@ static cudaError_t copy(weir_copy3d box, enum cudaMemcpyKind kind, cudaStream_t 
     TRY_WEIR(weir_pointer_query(box.dst, &dst));
     TRY_WEIR(weir_pointer_query(box.src, &src));
     bool from_pageable = src.kind == WEIR_MEMORY_PAGEABLE;
+    bool capturing = layer_capture_status(stream) != cudaStreamCaptureStatusNone;
+    if (capturing && async && (from_pageable || dst.kind == WEIR_MEMORY_PAGEABLE))
+        return layer_capture_pageable(&box, stream);
 
-    bool between_hosts = is_host(dst.kind) && is_host(src.kind);
+    bool between_hosts = is_host(dst.kind) && is_host(src.kind) && !capturing;
     if (from_pageable && (!async || between_hosts))
         TRY_WEIR(weir_stream_sync(stream));
     TRY_WEIR(box.height == 1 && box.depth == 1

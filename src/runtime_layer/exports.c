@@ -1,5 +1,5 @@
 /* An exported function for each row of the table. */
-#include "runtime_layer/layer.h"
+#include "runtime_layer/capture.h"
 
 #include <hip/hip_runtime.h>
 
@@ -9,7 +9,7 @@
     cudaError_t symbol parameters                                                                  \
     {                                                                                              \
         layer_enter(name, __builtin_return_address(0), per_thread);                                \
-        return layer_leave(work);                                                                  \
+        return layer_leave(layer_capture_outcome(work));                                           \
     }
 #define WEIR_CUDA(name, implementation, parameters, arguments)                                     \
     DEFINE(name, #name, false, parameters, layer_##implementation arguments)                       \

@@ -1,5 +1,5 @@
 /* Launches, and the attributes and occupancy of kernels. */
-#include "runtime_layer/layer.h"
+#include "runtime_layer/capture.h"
 
 typedef weir_status launcher(weir_kernel kernel, weir_dim3 grid, weir_dim3 block,
                              size_t shared_bytes, void *const *args, weir_stream stream);
@@ -46,7 +46,7 @@ void weir_runtime_launch(const weir_runtime_kernel *kernel, void **args, const v
     weir_runtime_add_kernel(kernel);
     layer_enter("<<<>>>", site, false);
     (void)layer_leave(innermost != NULL
-                          ? launch(weir_launch, kernel->stub, *innermost, args)
+                          ? layer_capture_outcome(launch(weir_launch, kernel->stub, *innermost, args))
                           : layer_fail(cudaErrorMissingConfiguration, "there is no <<<>>>"));
 }
 

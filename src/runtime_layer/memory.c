@@ -1,4 +1,5 @@
 /* Allocating, pinning and identifying memory. */
+#include "runtime_layer/capture.h"
 #include "runtime_layer/registry.h"
 
 #include <stdatomic.h>
@@ -25,6 +26,7 @@ static cudaError_t allocate(weir_memory kind, size_t size, void **ptr)
 {
     int device;
 
+    TRY(layer_capture_forbid());
     TRY(layer_GetDevice(&device));
     TRY_WEIR(weir_malloc(device, kind, size, ptr));
     return keep(*ptr, device);
@@ -92,12 +94,14 @@ static cudaError_t forget(void *ptr, bool pinned)
 
 cudaError_t layer_Free(void *ptr)
 {
+    TRY(layer_capture_forbid());
     TRY(forget(ptr, false));
     return layer_error(weir_free(ptr));
 }
 
 cudaError_t layer_FreeHost(void *ptr)
 {
+    TRY(layer_capture_forbid());
     TRY(forget(ptr, true));
     return layer_error(weir_free(ptr));
 }

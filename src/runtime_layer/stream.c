@@ -1,5 +1,6 @@
 /* Streams and events. A cudaStream_t is the host backend's native stream, so that it can be passed
  * to and from weir's own calls as on a GPU. A cudaEvent_t is a weir_event. */
+#include "runtime_layer/capture.h"
 #include "runtime_layer/registry.h"
 
 #include <stdlib.h>
@@ -50,7 +51,7 @@ cudaError_t layer_stream(cudaStream_t native, weir_stream *stream)
 
     TRY(find(native, &entry));
     *stream = entry.value;
-    return cudaSuccess;
+    return layer_capture_redirect(stream);
 }
 
 cudaError_t layer_StreamCreateWithPriority(cudaStream_t *stream, unsigned flags, int priority)
@@ -152,6 +153,8 @@ cudaError_t layer_StreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsign
     REQUIRE(flags == 0);
     TRY(layer_stream(stream, &found));
     cudaError_t error = layer_error(weir_stream_wait_event(found, (weir_event)event));
+    if (error != cudaSuccess && layer_capture_join(found, (weir_event)event) == cudaSuccess)
+        return cudaSuccess;
     return error;
 }
 
@@ -184,6 +187,8 @@ cudaError_t layer_StreamAddCallback(cudaStream_t stream, cudaStreamCallback_t fu
 
     REQUIRE(function != NULL && flags == 0);
     TRY(layer_stream(stream, &found));
+    if (layer_capture_status(found) != cudaStreamCaptureStatusNone)
+        return layer_fail(cudaErrorStreamCaptureUnsupported, "a graph takes only host functions");
     callback *pending = malloc(sizeof(*pending));
     if (pending == NULL)
         return cudaErrorMemoryAllocation;

@@ -161,6 +161,26 @@ WEIR_CALL(OccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, const void *k
 WEIR_CALL(OccupancyMaxPotentialBlockSize, (int *blocks, int *threads, const void *kernel,
     size_t shared_bytes WEIR_OR(0), int most_threads WEIR_OR(0)),
     (blocks, threads, kernel, shared_bytes, most_threads))
+
+/* Stream capture */
+WEIR_CALL(StreamBeginCapture, (cudaStream_t stream, enum cudaStreamCaptureMode mode),
+    (stream, mode))
+WEIR_CALL(StreamEndCapture, (cudaStream_t stream, cudaGraph_t *graph), (stream, graph))
+WEIR_CALL(StreamIsCapturing, (cudaStream_t stream, enum cudaStreamCaptureStatus *status),
+    (stream, status))
+WEIR_CALL(GraphInstantiateWithFlags, (cudaGraphExec_t *instance, cudaGraph_t graph,
+    unsigned long long flags WEIR_OR(0)), (instance, graph, flags))
+WEIR_CALL(GraphInstantiate, (cudaGraphExec_t *instance, cudaGraph_t graph,
+    cudaGraphNode_t *error_node, char *log, size_t log_size),
+    (instance, graph, error_node, log, log_size))
+WEIR_CALL(GraphExecUpdate, (cudaGraphExec_t instance, cudaGraph_t graph,
+    cudaGraphNode_t *error_node, enum cudaGraphExecUpdateResult *result),
+    (instance, graph, error_node, result))
+WEIR_CALL(GraphLaunch, (cudaGraphExec_t instance, cudaStream_t stream), (instance, stream))
+WEIR_CALL(GraphDebugDotPrint, (cudaGraph_t graph, const char *path, unsigned flags),
+    (graph, path, flags))
+WEIR_CALL(GraphExecDestroy, (cudaGraphExec_t instance), (instance))
+WEIR_CALL(GraphDestroy, (cudaGraph_t graph), (graph))
 // clang-format on
 
 #undef WEIR_CALL

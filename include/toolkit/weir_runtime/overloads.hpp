@@ -55,6 +55,11 @@ WEIR_OVERLOAD(MemPrefetchAsync, (const void *ptr, size_t size, cudaMemLocation p
     cudaStream_t stream = 0), MemPrefetchAsync, (ptr, size, WEIR_DEVICE(place), stream))
 WEIR_OVERLOAD(MemAdvise, (const void *ptr, size_t size, cudaMemoryAdvise advice,
     cudaMemLocation place), MemAdvise, (ptr, size, advice, WEIR_DEVICE(place)))
+WEIR_OVERLOAD(GraphInstantiate, (cudaGraphExec_t *instance, cudaGraph_t graph,
+    unsigned long long flags = 0), GraphInstantiateWithFlags, (instance, graph, flags))
+WEIR_OVERLOAD(GraphExecUpdate, (cudaGraphExec_t instance, cudaGraph_t graph,
+    cudaGraphExecUpdateResultInfo *info), GraphExecUpdate,
+    (instance, graph, info ? &info->errorNode : 0, info ? &info->result : 0))
 // clang-format on
 
 #undef WEIR_OVERLOAD
