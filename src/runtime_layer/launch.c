@@ -45,9 +45,10 @@ void weir_runtime_launch(const weir_runtime_kernel *kernel, void **args, const v
     /* A constructor can launch a kernel before that has added itself. */
     weir_runtime_add_kernel(kernel);
     layer_enter("<<<>>>", site, false);
-    (void)layer_leave(innermost != NULL
-                          ? layer_capture_outcome(launch(weir_launch, kernel->stub, *innermost, args))
-                          : layer_fail(cudaErrorMissingConfiguration, "there is no <<<>>>"));
+    (void)layer_leave(
+        innermost != NULL
+            ? layer_capture_outcome(launch(weir_launch, kernel->stub, *innermost, args))
+            : layer_fail(cudaErrorMissingConfiguration, "there is no <<<>>>"));
 }
 
 cudaError_t layer_LaunchKernel(const void *kernel, dim3 grid, dim3 block, void **args,

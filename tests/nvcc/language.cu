@@ -93,8 +93,10 @@ template <int N> static void lambdas(int *out)
 #endif
     apply<<<1, 1>>>(out, [=] __device__ () { return first; });
     EXPECT(value_at(out) == N);
-    auto second = [first] __host__ __device__ () { return shape(4)(first); };
+    auto second = [first] __host__ __device__ () { return 2 * first; };
     apply<<<1, 1>>>(out, second);
+    EXPECT(value_at(out) == second());
+    apply<<<1, 1>>>(out, [first] __device__ () { return shape(4)(first); });
     EXPECT(value_at(out) == 4 * N);
     apply<<<1, 1>>>(out, [] __device__ { return side(); });
     EXPECT(value_at(out) == 860 && side() == 0);
