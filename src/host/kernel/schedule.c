@@ -17,7 +17,7 @@ static wr_lanes lanes_below(const wr_schedule *schedule, unsigned warp, unsigned
     unsigned first = warp << schedule->warp_shift;
     size_t count = wr_min(limit > first ? limit - first : 0, 1U << schedule->warp_shift);
 
-    return count == WR_HOST_MAX_WARP_SIZE ? WR_ALL_LANES : wr_lane((unsigned)count) - 1;
+    return count >= WR_HOST_MAX_WARP_SIZE ? WR_ALL_LANES : wr_lane((unsigned)count) - 1;
 }
 
 void wr_schedule_begin(wr_schedule *schedule, unsigned threads, unsigned running)

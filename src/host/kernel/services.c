@@ -169,24 +169,15 @@ WR_UNSANITIZED WR_NOINLINE static void touch_slowly(uintptr_t address, size_t si
         wr_runner_end_thread(wr_current_runner);
 }
 
-WR_UNSANITIZED WR_NOINLINE static void read_shadowed(uintptr_t address, size_t size,
-                                                     wr_probe *probe, const void *code,
-                                                     wr_probe_site *site)
-{
-    if (wr_probe_stamp(probe, site, address, size, false))
-        wr_probe_mark(site, address, size);
-    else
-        touch_slowly(address, size, WR_ABI_READ, code);
-}
-
-WR_UNSANITIZED WR_NOINLINE static void write_shadowed(uintptr_t address, size_t size,
-                                                      wr_probe *probe, const void *code,
+WR_UNSANITIZED WR_NOINLINE static void touch_shadowed(uintptr_t address, size_t size, unsigned kind,
+                                                      const void *code, wr_probe *probe,
                                                       wr_probe_site *site)
 {
-    if (wr_probe_stamp(probe, site, address, size, true))
+    if (kind == WR_ABI_READ ? wr_probe_stamp(probe, site, address, size, false)
+                            : wr_probe_stamp(probe, site, address, size, true))
         wr_probe_mark(site, address, size);
     else
-        touch_slowly(address, size, WR_ABI_WRITE, code);
+        touch_slowly(address, size, kind, code);
 }
 
 WR_UNSANITIZED static void touch(const volatile void *ptr, size_t size, unsigned kind,
@@ -206,10 +197,8 @@ WR_UNSANITIZED static void touch(const volatile void *ptr, size_t size, unsigned
         touch_slowly(address, size, kind, code);
     else if (site->memory.view.cells == NULL)
         wr_probe_mark(site, address, size);
-    else if (kind == WR_ABI_READ)
-        read_shadowed(address, size, probe, code, site);
     else
-        write_shadowed(address, size, probe, code, site);
+        touch_shadowed(address, size, kind, code, probe, site);
 }
 
 static void fence(void)
