@@ -86,28 +86,26 @@ TEST(host_observe, footprints_agree_with_a_plain_map, NEEDS_NOTHING)
 
     for (int round = 0; round < 24; round++) {
         size_t begin = (size_t)rand_r(&state) % 100, end = BYTES >> round % 12;
-        wr_footprint parts[3] = {{0}};
+        wr_footprint footprint = {0};
 
         memset(&record, 0, sizeof(record));
         for (int i = 0; i < 2000; i++) {
             size_t at = begin + (size_t)rand_r(&state) % (end - begin);
             size_t size = wr_min(1 + (size_t)rand_r(&state) % (i % 500 ? 9 : 70000), end - at);
             unsigned kind = (unsigned)rand_r(&state) % WR_MAPS;
-            wr_footprint *part = &parts[i % 2];
-            wr_region *region = wr_footprint_find(part, (uintptr_t)arena + at, size);
+            wr_region *region = wr_footprint_find(&footprint, (uintptr_t)arena + at, size);
             wr_marks marks;
 
             if (region == NULL)
-                region = wr_footprint_add(part, (uintptr_t)arena + begin, (uintptr_t)arena + end);
+                region =
+                    wr_footprint_add(&footprint, (uintptr_t)arena + begin, (uintptr_t)arena + end);
             ASSERT(region != NULL && wr_region_marks(region, kind, &marks));
             wr_marks_set(marks, (uintptr_t)arena + at, size);
             expect(at, size, wr_access_of(kind));
         }
-        ASSERT(wr_footprint_merge(&parts[2], &parts[0]) &&
-               wr_footprint_merge(&parts[2], &parts[1]));
-        ASSERT_EQ(parts[2].count, 1);
-        wr_footprint_report(&parts[2], &observer);
-        wr_footprint_clear(&parts[2]);
+        ASSERT_EQ(footprint.count, 1);
+        wr_footprint_report(&footprint, &observer);
+        wr_footprint_clear(&footprint);
         assert_as_expected();
         ASSERT_EQ(record.bytes_elsewhere, 0);
     }
@@ -121,6 +119,7 @@ static const char source[] =
     "__device__ int counter; __device__ const int table[] = {0, 1, 2, 3};\n"
     "__device__ __noinline__ big changed(big b) { b.bytes[I] = 1; return b; }\n"
     "KERNEL(column) { ((double *)p)[I * 16 + 3] = ((const float *)p)[I * 32]; }\n"
+    "KERNEL(woven) { p[threadIdx.x * gridDim.x + blockIdx.x] = 1; }\n"
     "KERNEL(runs) { volatile short *s = (short *)p; int i = I;\n"
     "  s[70000 + i * 37 % 101] = s[i / 2] + s[20000 + i / 3 * 7 + i % 3] + s[60000 - i]; }\n"
     "KERNEL(forms) {\n"
@@ -178,6 +177,11 @@ static void check_exact_bytes(void *module)
     }
     assert_as_expected();
     ASSERT_EQ(record.touches, 2);
+
+    /* Enough threads for several cores, whose marks share bytes. */
+    run(module, "woven", BYTES / 1024, 1024, BYTES, &observer);
+    expect(0, BYTES, WEIR_WRITE);
+    assert_as_expected();
 
     run(module, "runs", 100, 64, BYTES, &observer);
     for (size_t i = 0; i < 6400; i++) {

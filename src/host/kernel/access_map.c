@@ -120,51 +120,6 @@ void wr_footprint_clear(wr_footprint *footprint)
     *footprint = (wr_footprint){0};
 }
 
-static void merge_map(const layout *l, unsigned char *into, const unsigned char *from)
-{
-    uint64_t *words = (void *)into;
-    const uint64_t *others = (const void *)from;
-    unsigned char *flags = into + l->words * sizeof(uint64_t);
-    size_t first, end;
-
-    for (size_t chunk = 0; next_chunk(l, from, &chunk, &first, &end); flags[chunk++] = 1) {
-        /* Reading a fresh page before writing it would fault twice. */
-        if (!flags[chunk])
-            memcpy(words + first, others + first, (end - first) * sizeof(*words));
-        else
-            for (size_t i = first; i < end; i++)
-                words[i] |= others[i];
-    }
-}
-
-static bool merge_region(wr_footprint *footprint, wr_region *from)
-{
-    wr_region *into = wr_footprint_find(footprint, from->begin, from->end - from->begin);
-    layout l = layout_of(from);
-
-    if (into == NULL || into->begin != from->begin || into->end != from->end)
-        into = wr_footprint_add(footprint, from->begin, from->end);
-    for (unsigned kind = 0; into != NULL && kind < WR_MAPS; kind++) {
-        if (into->maps[kind] == NULL) {
-            into->maps[kind] = from->maps[kind];
-            from->maps[kind] = NULL;
-        } else if (from->maps[kind] != NULL) {
-            merge_map(&l, into->maps[kind], from->maps[kind]);
-        }
-    }
-    return into != NULL;
-}
-
-bool wr_footprint_merge(wr_footprint *into, wr_footprint *from)
-{
-    bool complete = true;
-
-    for (size_t i = 0; i < from->count && complete; i++)
-        complete = merge_region(into, &from->items[i]);
-    wr_footprint_clear(from);
-    return complete;
-}
-
 typedef struct reporter {
     wr_observer *observer;
     unsigned access;

@@ -8,6 +8,8 @@
 #include "common/observer.h"
 #include "device_library/host/abi.h"
 
+#include <stdatomic.h>
+
 /* A volatile access goes in the map of a plain one. */
 enum { WR_MAPS = WR_ABI_UPDATE + 1 };
 /* A chunk is as many bytes as one page of bits covers. */
@@ -28,28 +30,34 @@ typedef struct wr_marks {
 
 /* The region that holds all of a range, or NULL. Regions move when one is added. */
 wr_region *wr_footprint_find(const wr_footprint *footprint, uintptr_t address, size_t size);
-/* These three fail, with NULL or false, only when there is no memory. */
+/* These two fail, with NULL or false, only when there is no memory. */
 wr_region *wr_footprint_add(wr_footprint *footprint, uintptr_t begin, uintptr_t end);
 bool wr_region_marks(wr_region *region, unsigned kind, wr_marks *marks);
-/* Leaves `from` empty in either case. */
-bool wr_footprint_merge(wr_footprint *into, wr_footprint *from);
 
+/* It looks first, so that cores which touch the same bytes do not fight for the line. */
+static inline void wr_marks_add(uintptr_t byte, unsigned char bits)
+{
+    if ((atomic_load_explicit((atomic_uchar *)byte, memory_order_relaxed) & bits) != bits)
+        atomic_fetch_or_explicit((atomic_uchar *)byte, bits, memory_order_relaxed);
+}
+
+/* Any number of threads may mark one map at once. */
 static inline void wr_marks_set(wr_marks marks, uintptr_t address, size_t size)
 {
     uintptr_t last = address + size - 1;
-    unsigned char *byte = (unsigned char *)(marks.bits + (address >> 3));
-    unsigned char *last_byte = (unsigned char *)(marks.bits + (last >> 3));
+    uintptr_t first_byte = marks.bits + (address >> 3), last_byte = marks.bits + (last >> 3);
     unsigned head = 0xffU << (address & 7), tail = 0xffU >> (7 - (last & 7));
 
-    if (byte == last_byte) {
-        *byte |= (unsigned char)(head & tail);
+    if (first_byte == last_byte) {
+        wr_marks_add(first_byte, (unsigned char)(head & tail));
     } else {
-        *byte |= (unsigned char)head;
-        memset(byte + 1, 0xff, (size_t)(last_byte - byte - 1));
-        *last_byte |= (unsigned char)tail;
+        for (uintptr_t byte = first_byte + 1; byte < last_byte; byte++)
+            atomic_store_explicit((atomic_uchar *)byte, 0xff, memory_order_relaxed);
+        wr_marks_add(first_byte, (unsigned char)head);
+        wr_marks_add(last_byte, (unsigned char)tail);
     }
     for (uintptr_t chunk = address >> WR_CHUNK_SHIFT; chunk <= last >> WR_CHUNK_SHIFT; chunk++)
-        *(unsigned char *)(marks.used + chunk) = 1;
+        wr_marks_add(marks.used + chunk, 1);
 }
 
 /* Passes on the marked bytes, with runs of one width and spacing folded together. */

@@ -164,12 +164,31 @@ void wr_inspection_suspect(wr_inspection *inspection, wr_kernel_flaw flaw, const
     pthread_mutex_unlock(&inspection->lock);
 }
 
-void wr_inspection_add(wr_inspection *inspection, wr_footprint *footprint)
+bool wr_inspection_knows(wr_inspection *inspection, uintptr_t address, size_t size,
+                         uintptr_t *begin, uintptr_t *end)
 {
     pthread_mutex_lock(&inspection->lock);
-    if (!wr_footprint_merge(&inspection->footprint, footprint))
-        wr_inspection_run_out(inspection);
+    const wr_region *region = wr_footprint_find(&inspection->footprint, address, size);
+    if (region != NULL) {
+        *begin = region->begin;
+        *end = region->end;
+    }
     pthread_mutex_unlock(&inspection->lock);
+    return region != NULL;
+}
+
+bool wr_inspection_marks(wr_inspection *inspection, uintptr_t begin, uintptr_t end, unsigned kind,
+                         wr_marks *marks)
+{
+    pthread_mutex_lock(&inspection->lock);
+    wr_region *region = wr_footprint_find(&inspection->footprint, begin, end - begin);
+    if (region == NULL)
+        region = wr_footprint_add(&inspection->footprint, begin, end);
+    bool made = region != NULL && wr_region_marks(region, kind, marks);
+    pthread_mutex_unlock(&inspection->lock);
+    if (!made)
+        wr_inspection_run_out(inspection);
+    return made;
 }
 
 bool wr_inspection_free_later(wr_inspection *inspection, void *ptr)

@@ -91,8 +91,12 @@ wr_shadow_view wr_inspection_shadow(wr_inspection *inspection, uintptr_t begin, 
 /* `second` and `detail` may be NULL. */
 void wr_inspection_suspect(wr_inspection *inspection, wr_kernel_flaw flaw, const wr_sighting *first,
                            const wr_sighting *second, const char *detail);
-/* Takes a runner's footprint. */
-void wr_inspection_add(wr_inspection *inspection, wr_footprint *footprint);
+/* Gives the bounds of the memory that holds a range, if the launch has touched that memory. */
+bool wr_inspection_knows(wr_inspection *inspection, uintptr_t address, size_t size,
+                         uintptr_t *begin, uintptr_t *end);
+/* Where to mark accesses of a kind to that memory, or to a new one. False if there is no room. */
+bool wr_inspection_marks(wr_inspection *inspection, uintptr_t begin, uintptr_t end, unsigned kind,
+                         wr_marks *marks);
 /* Frees a block of the kernels' heap that an earlier launch made, once the observer has this one's
  * touches of it. False unless it is such a block. */
 bool wr_inspection_free_later(wr_inspection *inspection, void *ptr);

@@ -87,7 +87,6 @@ void wr_probe_end(wr_probe *probe)
         free(probe->shared.items[i].memory.view.cells);
     free(probe->shared.items);
     memset(&probe->shared, 0, sizeof(probe->shared));
-    wr_inspection_add(probe->inspection, &probe->footprint);
 }
 
 static size_t cell_bytes(const wr_shared_use *use, unsigned shift)
@@ -271,26 +270,20 @@ static verdict judge(const wr_probe *probe, const wr_kernel_access *access, uint
     return grid->observer->admit(grid->observer, access, begin, end) ? REPORTED : REFUSED;
 }
 
-static bool aim_at_global(wr_probe *probe, wr_probe_site *site, unsigned kind)
+static bool aim_at_global(const wr_probe *probe, wr_probe_site *site, unsigned kind)
 {
-    wr_region *region =
-        wr_footprint_find(&probe->footprint, site->sample.address, site->sample.size);
+    const wr_kernel_access *access = &site->sample;
+    uintptr_t begin = 0, end = 0;
+    verdict found =
+        wr_inspection_knows(probe->inspection, access->address, access->size, &begin, &end)
+            ? REPORTED
+            : judge(probe, access, &begin, &end);
 
-    if (region == NULL) {
-        uintptr_t begin = 0, end = 0;
-        verdict found = judge(probe, &site->sample, &begin, &end);
-
-        site->may_be_poison = true;
-        if (found != REPORTED)
-            return found == UNREPORTED && take_if_within(site, begin, end - begin);
-        region = wr_footprint_add(&probe->footprint, begin, end);
-    }
-    if (region == NULL || !wr_region_marks(region, kind, &site->marks)) {
-        wr_inspection_run_out(probe->inspection);
+    if (found == REFUSED || (found == REPORTED && !wr_inspection_marks(probe->inspection, begin,
+                                                                       end, kind, &site->marks)))
         return false;
-    }
     site->may_be_poison = true;
-    return take_if_within(site, region->begin, region->end - region->begin);
+    return take_if_within(site, begin, end - begin);
 }
 
 /* Points the site at the memory that holds its sample. False if that must not be carried out. */

@@ -37,7 +37,6 @@ typedef struct wr_probe {
     wr_inspection *inspection;
     uintptr_t stack, stack_end, thread_locals;
     unsigned shadow_changes;
-    wr_footprint footprint;
     WR_ARRAY(wr_shared_use) shared;
     struct {
         uint64_t number; /* of the barrier, from 1 */
