@@ -165,14 +165,14 @@ TEST(host_kernel_run, printed_text_is_out_when_the_wait_returns, NEEDS_HOST)
 
 static void assert_fault(int which, const char *reason, const char *place)
 {
-    const char *source =
-        KERNEL "(int which, int *after) { bool me = blockIdx.x == 3 && threadIdx.x == 40;\n"
-               "  if (which == 0) assert(!me);\n"
-               "  if (which == 1) { __syncthreads(); if (me) __trap(); }\n"
-               "  if (which == 2) { if (me) __syncwarp(0x300); __syncthreads(); }\n"
-               "  if (which == 3 && me) free(after);\n"
-               "  if (which == 4 && me) __weir_grid_sync();\n"
-               "  if (me) *after = 1; }";
+    const char *source = "__global__ void k(int which, int *after) { bool me = blockIdx.x == 3 && "
+                         "threadIdx.x == 40;\n"
+                         "  if (which == 0) assert(!me);\n"
+                         "  if (which == 1) { __syncthreads(); if (me) __trap(); }\n"
+                         "  if (which == 2) { if (me) __syncwarp(0x300); __syncthreads(); }\n"
+                         "  if (which == 3 && me) free(after);\n"
+                         "  if (which == 4 && me) __weir_grid_sync();\n"
+                         "  if (me) *after = 1; }";
     weir_kernel kernel = test_kernel(0, source, "k");
     static int after;
 
@@ -181,7 +181,7 @@ static void assert_fault(int which, const char *reason, const char *place)
     weir_status status =
         weir_launch(kernel, (weir_dim3){64, 1, 1}, (weir_dim3){64, 1, 1}, 0, args, NULL);
     ASSERT_STATUS(status != WEIR_OK ? status : weir_stream_sync(NULL), WEIR_ERR_DEVICE_FAULT);
-    ASSERT_MESSAGE("kernel `k`");
+    ASSERT_MESSAGE("kernel `k(int, int*)`");
     ASSERT_MESSAGE(reason);
     ASSERT_MESSAGE(place);
     ASSERT_MESSAGE("block (3,0,0), thread (40,0,0)");

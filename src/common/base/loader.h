@@ -29,4 +29,7 @@ weir_status wr_library_bind(void *library, const wr_symbol *symbols, size_t coun
 /* The file behind an open library. */
 const char *wr_library_path(void *library);
 
+/* A C++ symbol as the source has it, to be freed; NULL for any other name, or without libstdc++. */
+char *wr_demangle(const char *symbol);
+
 #endif

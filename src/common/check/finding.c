@@ -2,6 +2,7 @@
 
 #include "common/base/error.h"
 #include "common/base/file.h"
+#include "common/base/loader.h"
 #include "common/check/heap.h"
 #include "common/check/options.h"
 

@@ -245,22 +245,6 @@ void wr_sites_release(void)
 
 #endif
 
-char *wr_demangle(const char *symbol)
-{
-    static const char *const sonames[] = {"libstdc++.so.6", NULL};
-    static const wr_symbol entry = {"__cxa_demangle", 0, false};
-    char *(*demangle)(const char *symbol, char *buffer, size_t *size, int *status) = NULL;
-    void *library;
-
-    if (symbol == NULL || strncmp(symbol, "_Z", 2) != 0)
-        return NULL;
-    wr_error_mute();
-    if (wr_library_open(sonames, NULL, &library) == WEIR_OK)
-        (void)wr_library_bind(library, &entry, 1, &demangle);
-    wr_error_unmute();
-    return demangle != NULL ? demangle(symbol, NULL, NULL, NULL) : NULL;
-}
-
 static const struct link_map *module_at(const char *address)
 {
     struct link_map *module = NULL;

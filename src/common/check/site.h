@@ -28,8 +28,6 @@ bool wr_positions_add(wr_positions *positions, const void *site, wr_kernel_code 
 void wr_position_describe(const wr_position *position, wr_text_buffer *text);
 /* Equal for the copies that a compiler made of one line. */
 uint64_t wr_position_identity(const wr_position *position);
-/* A C++ symbol as the source has it, to be freed; NULL for any other name, or without libstdc++. */
-char *wr_demangle(const char *symbol);
 /* Closes the debug information, which would miss libraries that are loaded later. */
 void wr_sites_release(void);
 

@@ -1,8 +1,10 @@
 #include "host/kernel/grid.h"
 
 #include "common/backend.h"
+#include "common/base/loader.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { FAULT_BYTES = 1024 };
 
@@ -17,8 +19,12 @@ void wr_grid_fault(wr_grid *grid, const char *reason)
     if (atomic_exchange(&described[grid->device], true)) {
         grid->fault = "several kernels faulted at once";
     } else {
+        const char *symbol = atomic_load(&grid->function->name);
+        char *readable = wr_demangle(symbol);
+
         (void)snprintf(descriptions[grid->device], FAULT_BYTES, "kernel `%.200s`: %s",
-                       atomic_load(&grid->function->name), reason);
+                       readable != NULL ? readable : symbol, reason);
+        free(readable);
         grid->fault = descriptions[grid->device];
     }
     pthread_mutex_lock(&grid->lock);
