@@ -130,12 +130,12 @@ TEST(host_kernel_language, warps_and_barriers, NEEDS_KERNELS)
     check_warps();
 }
 
-TEST(host_kernel_language, lanes_rejoin_and_run_in_step, NEEDS_HOST)
+TEST(host_kernel_language, lanes_rejoin_and_run_in_step, NEEDS_KERNELS)
 {
     check_lockstep();
 }
 
-/* The checker reports these. */
+/* The checker reports these, and an H200 faults. */
 TEST(host_kernel_language, masks_without_their_lane, NEEDS_HOST | NEEDS_UNCHECKED)
 {
     run(compile("lockstep.cu"), (const char *[]){"masks_without_their_lane"}, 1);

@@ -37,6 +37,7 @@ KERNEL(loops)
         if (lane < 16)
             EXPECT(__any(lane == 3));
     }
+#ifndef __CUDA_ARCH__ /* NVIDIA's compiler splits such loops, and their lanes with them */
 #pragma unroll
     for (int i = 0; i < lane; i++)
         EXPECT(lanes_here() == warpSize - 1 - i);
@@ -45,6 +46,7 @@ KERNEL(loops)
             continue;
         EXPECT(lanes_here() == warpSize / 2);
     } while (++round < 2);
+#endif
     while (__any(round < lane))
         round++;
     EXPECT(round == warpSize - 1);
