@@ -1,6 +1,7 @@
 device_library = \
 	src/device_library/amd/as_nvcc.hpp \
 	src/device_library/amd/limits.hpp \
+	src/device_library/amd/overloads.hpp \
 	src/device_library/amd/prelude.hpp \
 	src/device_library/amd/type_traits.hpp \
 	src/device_library/amd/utility.hpp \

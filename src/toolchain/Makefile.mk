@@ -101,6 +101,7 @@ kernel_test_files = \
 	tests/kernels/library/cuda_habits.cu \
 	tests/kernels/library/groups.cu \
 	tests/kernels/library/hip_habits.cu \
+	tests/kernels/library/overloads.cu \
 	tests/kernels/library/recorded.txt \
 	tests/kernels/library/rounding.cu \
 	tests/kernels/library/seeded.cuh \
@@ -130,6 +131,7 @@ tests_weir_test_SOURCES += \
 	tests/suite/kernel_examples.c \
 	tests/suite/kernel_language.c \
 	tests/suite/kernel_launch.c \
+	tests/suite/kernel_library.c \
 	tests/suite/kernel_names.c \
 	tests/suite/kernel_source.c \
 	tests/suite/kernel_support.c \

@@ -113,7 +113,8 @@ TEST(kernel_vendor, the_kernels_compile_to_nvidia_machine_code, NEEDS_HEAVY)
 
 TEST(kernel_amd, the_device_library_compiles, NEEDS_HEAVY)
 {
-    const char *const names[] = {"cuda_habits", "groups", "hip_habits", "rounding", "small_floats"};
+    const char *const names[] = {"cuda_habits", "groups",   "hip_habits",
+                                 "overloads",   "rounding", "small_floats"};
 
     for (size_t i = 0; i < COUNT_OF(names); i++)
         free(compile(with_compiler(true), amd_archs[i % 2],

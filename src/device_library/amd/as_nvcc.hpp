@@ -1,6 +1,7 @@
 /* For source that HIP refuses as it stands. CUDA sources define for themselves what HIP has built
  * in: operators on vectors, and atomics on floating types. So HIP's are hidden behind macros, and
  * what takes their place yields to the source's own. The toolchain has renamed the vectors. */
+#define __CUDACC__ 1 /* shared headers mark their functions for the device under it */
 #define dim3 __weir_dim3
 #define WEIR_TYPES_RENAMED
 #include "../../weir/types.h"

@@ -218,6 +218,7 @@ WEIR_BLOCK_ATOMIC(atomicOr) WEIR_BLOCK_ATOMIC(atomicXor)
 
 #include "../common/cuda_intrinsics.hpp"
 #include "../common/rounding.hpp"
+#include "overloads.hpp"
 #ifdef __HIPCC_RTC__
 #include "../common/std.hpp"
 #endif

@@ -16,7 +16,7 @@ typedef __nv_bfloat162 nv_bfloat162;
 
 template <> struct __weir::format_of<__nv_bfloat16> : __weir::small_format<7> {
 };
-__WEIR_SMALL_FUNCTIONS(__nv_bfloat16, __nv_bfloat162, bfloat16, float)
+__WEIR_SMALL_FUNCTIONS(__nv_bfloat16, __nv_bfloat162, bfloat16)
 #define __WEIR_HIP_NAMES
 #endif
 

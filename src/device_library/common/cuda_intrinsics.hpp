@@ -45,3 +45,21 @@ __WEIR_STORE(__stwb)
 __WEIR_STORE(__stcg)
 __WEIR_STORE(__stcs)
 __WEIR_STORE(__stwt)
+
+/* For what HIP has, with another result. Clang prefers an overload that has this attribute. On the
+ * host they are templates, which cost little until they are used. */
+#ifdef WEIR_ON_HOST
+#define __WEIR_OVERRIDE(signature) template <class = void> inline signature
+#else
+#define __WEIR_OVERRIDE(signature)                                                                 \
+    __WEIR_ANYWHERE inline signature __attribute__((__enable_if__(true, "")))
+#endif
+
+// clang-format off
+__WEIR_OVERRIDE(int __hadd(int x, int y)) { return (int)(((long long)x + y) >> 1); }
+__WEIR_OVERRIDE(int __rhadd(int x, int y)) { return (int)(((long long)x + y + 1) >> 1); }
+__WEIR_OVERRIDE(unsigned __uhadd(unsigned x, unsigned y)) { return (unsigned)(((long long)x + y) >> 1); }
+__WEIR_OVERRIDE(unsigned __urhadd(unsigned x, unsigned y)) { return (unsigned)(((long long)x + y + 1) >> 1); }
+__WEIR_OVERRIDE(unsigned __umul24(unsigned x, unsigned y)) { return (x & 0xffffff) * (y & 0xffffff); }
+__WEIR_OVERRIDE(float __saturatef(float x)) { return x > 0 ? (x < 1 ? x : 1.0F) : 0.0F; }
+// clang-format on

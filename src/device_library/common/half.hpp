@@ -14,4 +14,4 @@ typedef __half2 __nv_half2, nv_half2;
 
 template <> struct __weir::format_of<__half> : __weir::small_format<10> {
 };
-__WEIR_SMALL_FUNCTIONS(__half, __half2, half, double)
+__WEIR_SMALL_FUNCTIONS(__half, __half2, half)

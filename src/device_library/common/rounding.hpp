@@ -132,14 +132,7 @@ template <class Integer, class T> __WEIR_ANYWHERE inline Integer to_integer(roun
 }
 } // namespace __weir
 
-/* HIP has some of these, but fuses them or ignores the mode. Clang prefers an overload that has
- * this attribute. On the host they are templates, which cost little until they are used. */
-#ifdef WEIR_ON_HOST
-#define __WEIR_OVERRIDE(signature) template <class = void> inline signature
-#else
-#define __WEIR_OVERRIDE(signature)                                                                 \
-    __WEIR_ANYWHERE inline signature __attribute__((__enable_if__(true, "")))
-#endif
+/* HIP has some of these, but fuses them or ignores the mode. */
 #define __WEIR_ROUNDED(Result, name, how, parameters, ...)                                         \
     __WEIR_OVERRIDE(Result name##_##how parameters)                                                \
     {                                                                                              \

@@ -66,6 +66,15 @@ template <class T, class From> __WEIR_ANYWHERE inline T small(rounding mode, Fro
     return bits<T>(format_of<T>::narrow(mode, x));
 }
 
+/* The product is exact. An inexact sum is made odd, so that it cannot pass for a tie. */
+template <class = void> __WEIR_ANYWHERE inline double fused(double a, double b, double c)
+{
+    double sum = a * b;
+
+    add_exactly(sum, c);
+    return bits<unsigned long long>(sum) % 2 == 0 ? stepped(c < 0 ? rd : ru, sum, c) : sum;
+}
+
 /* A NaN loses, or with `nan_wins` it wins, and -0 is less than 0. */
 template <class T> __WEIR_ANYWHERE inline T extreme(T a, T b, bool greatest, bool nan_wins)
 {
@@ -173,7 +182,7 @@ template <class T> __WEIR_ANYWHERE inline T extreme(T a, T b, bool greatest, boo
     __WEIR_SMALL_ATOMIC(T, atomicAdd) __WEIR_SMALL_ATOMIC(T, atomicAdd_block)                      \
     __WEIR_SMALL_ATOMIC(T, atomicAdd_system) __WEIR_SMALL_ATOMIC(T, unsafeAtomicAdd)
 
-#define __WEIR_SMALL_FUNCTIONS(T, T2, name, Wide)                                                  \
+#define __WEIR_SMALL_FUNCTIONS(T, T2, name)                                                        \
     namespace __weir {                                                                             \
     __WEIR_ANYWHERE inline T low(T2 a) { return bits<T>(a); }                                      \
     __WEIR_ANYWHERE inline T high(T2 a) { return bits<T>(bits<unsigned>(a) >> 16); }               \
@@ -214,7 +223,7 @@ template <class T> __WEIR_ANYWHERE inline T extreme(T a, T b, bool greatest, boo
     __WEIR_SMALL_2(T, T2, __hmin, __hmin2, __weir::extreme(a, b, false, false))                    \
     __WEIR_SMALL_2(T, T2, __hmax_nan, __hmax2_nan, __weir::extreme(a, b, true, true))              \
     __WEIR_SMALL_2(T, T2, __hmin_nan, __hmin2_nan, __weir::extreme(a, b, false, true))             \
-    __WEIR_SMALL_3(T, T2, __hfma, __hfma2, fma(Wide(float(a)), Wide(float(b)), Wide(float(c))))    \
+    __WEIR_SMALL_3(T, T2, __hfma, __hfma2, __weir::fused(float(a), float(b), float(c)))            \
     __WEIR_SMALL_3(T, T2, __hfma_sat, __hfma2_sat, __saturatef(float(__hfma(a, b, c))))            \
     __WEIR_SMALL_3(T, T2, __hfma_relu, __hfma2_relu, __hmax_nan(__hfma(a, b, c), T(0)))            \
     __WEIR_SMALL_1(T, T2, __hneg, __hneg2, -a)                                                     \

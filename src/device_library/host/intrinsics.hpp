@@ -21,11 +21,6 @@ __WEIR_DEFINE(unsigned long long __umul64hi(unsigned long long x, unsigned long 
 #endif
 __WEIR_DEFINE(int __mul24(int x, int y),
               (int)((int64_t)((int)((unsigned)x << 8) >> 8) * ((int)((unsigned)y << 8) >> 8)))
-__WEIR_DEFINE(unsigned __umul24(unsigned x, unsigned y), (x & 0xffffff) * (y & 0xffffff))
-__WEIR_DEFINE(int __hadd(int x, int y), (int)(((int64_t)x + y) >> 1))
-__WEIR_DEFINE(int __rhadd(int x, int y), (int)(((int64_t)x + y + 1) >> 1))
-__WEIR_DEFINE(unsigned __uhadd(unsigned x, unsigned y), (unsigned)(((uint64_t)x + y) >> 1))
-__WEIR_DEFINE(unsigned __urhadd(unsigned x, unsigned y), (unsigned)(((uint64_t)x + y + 1) >> 1))
 __WEIR_DEFINE(unsigned __sad(int x, int y, unsigned z), z + (unsigned)llabs((int64_t)x - y))
 __WEIR_DEFINE(unsigned __usad(unsigned x, unsigned y, unsigned z), z + (x > y ? x - y : y - x))
 __WEIR_DEFINE(unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift),
@@ -49,7 +44,6 @@ __WEIR_DEFINE(double __hiloint2double(int high, int low),
               __weir::bits<double>((uint64_t)(unsigned)high << 32 | (unsigned)low))
 __WEIR_DEFINE(double __int2double_rn(int x), x)
 __WEIR_DEFINE(double __uint2double_rn(unsigned x), x)
-__WEIR_DEFINE(float __saturatef(float x), x > 0 ? (x < 1 ? x : 1.0f) : 0.0f)
 __WEIR_DEFINE(float __frsqrt_rn(float x), rsqrtf(x))
 
 inline unsigned long long __brevll(unsigned long long x)

@@ -9,8 +9,14 @@ struct shared_with_the_host {
     cudaError_t error;
 };
 
+#ifdef __CUDACC__
+#define ANYWHERE __host__ __device__
+#else
+#define ANYWHERE
+#endif
+
 /* As complex numbers. */
-inline __device__ float2 operator*(float2 a, float2 b)
+inline ANYWHERE float2 operator*(float2 a, float2 b)
 {
     return make_float2(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
 }

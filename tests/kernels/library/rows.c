@@ -2,7 +2,8 @@
  * row of results: the kernel, the row, a digest, and the line that stored it. --values adds each
  * thread's result, to compare two backends.
  *
- * recorded.txt is what an NVIDIA H100 printed for all the files here, with CUDA 13.0. */
+ * recorded.txt is what an NVIDIA H200 printed for all the files here with CUDA 13.0, through
+ * `cut -d' ' -f1-3`. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
