@@ -66,7 +66,7 @@ static void check_declarations(void)
                                         "same_name",
                                         "_Z10overloadedPi",
                                         "_Z7genericIiLi7EEvPT_",
-                                        "_Z7genericIiLi1EEvPT_",
+                                        "_Z7genericIiLi2EEvPT_",
                                         "static_shared",
                                         "dynamic_shared",
                                         "shared_in_a_lambda",

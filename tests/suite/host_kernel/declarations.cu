@@ -70,7 +70,7 @@ template <class T, int N = 2> __global__ void __launch_bounds__(N * 32) generic(
     DONE();
 }
 template __global__ void generic<int, 7>(int *);
-template <> __global__ void generic<int, (3 > 2)>(int *result)
+template <> __global__ void generic<int, 1 + (3 > 2)>(int *result)
 {
     DONE();
 }
