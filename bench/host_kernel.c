@@ -5,7 +5,15 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { THREADS = 256, BLOCKS = 1024, COUNT = BLOCKS * THREADS, WAITS = 16, TURNS = 21 };
+/* Many turns, each short enough that some are not interrupted. */
+enum {
+    THREADS = 256,
+    BLOCKS = 1024,
+    COUNT = BLOCKS * THREADS,
+    WAITING_BLOCKS = 32,
+    WAITS = 16,
+    TURNS = 501
+};
 
 static const char source[] =
     "#define KERNEL(name) extern \"C\" __global__ void name(float *a, const float *b, int n)\n"
@@ -20,7 +28,7 @@ static const char source[] =
 static weir_module module;
 static void *a, *b;
 
-/* The least of several, in ns for each of COUNT threads or elements. */
+/* The least of several, in ns. */
 static double time_of(const char *name, unsigned blocks, unsigned threads, int n)
 {
     weir_kernel kernel;
@@ -36,7 +44,12 @@ static double time_of(const char *name, unsigned blocks, unsigned threads, int n
         double time = bench_now_ns() - start;
         least = turn == 0 || time < least ? time : least;
     }
-    return least / COUNT;
+    return least;
+}
+
+static double time_of_a_wait(const char *name)
+{
+    return time_of(name, WAITING_BLOCKS, THREADS, WAITS) / (WAITING_BLOCKS * THREADS * WAITS);
 }
 
 static void measure(void)
@@ -49,10 +62,8 @@ static void measure(void)
     bench_figure("a[i] += 3 * b[i], against the plain loop",
                  time_of("add", BLOCKS, THREADS, COUNT) / time_of("loop", 1, 1, COUNT),
                  "times as long", BENCH_AT_MOST, 2.5);
-    bench_figure("a barrier, for each thread", time_of("barriers", BLOCKS, THREADS, WAITS) / WAITS,
-                 "ns", BENCH_AT_MOST, 15);
-    bench_figure("a shuffle, for each thread", time_of("shuffles", BLOCKS, THREADS, WAITS) / WAITS,
-                 "ns", BENCH_AT_MOST, 20);
+    bench_figure("a barrier, for each thread", time_of_a_wait("barriers"), "ns", BENCH_AT_MOST, 15);
+    bench_figure("a shuffle, for each thread", time_of_a_wait("shuffles"), "ns", BENCH_AT_MOST, 20);
 }
 
 int main(int argc, char **argv)
