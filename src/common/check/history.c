@@ -53,9 +53,9 @@ static wr_step *latest_of(const record *entry)
     return entry->steps.items[entry->steps.count - 1];
 }
 
-static void record_destroy(record *entry)
+/* For one that has left its tree. */
+static void record_free(record *entry)
 {
-    wr_tree_remove(entry->tree, &entry->node);
     wr_list_remove(&entry->in_latest);
     for (size_t i = 0; i < entry->steps.count; i++)
         wr_step_release(entry->steps.items[i]);
@@ -63,6 +63,12 @@ static void record_destroy(record *entry)
     if (entry->steps.capacity != 0)
         free(entry->steps.items);
     free(entry);
+}
+
+static void record_destroy(record *entry)
+{
+    wr_tree_remove(entry->tree, &entry->node);
+    record_free(entry);
 }
 
 static void record_create(const newcomer *comer, uint64_t rank)
@@ -372,11 +378,31 @@ static void clear(wr_tree *tree)
         record_destroy(record_of(node));
 }
 
+/* A sync ends many records of a few trees, so those are settled once. */
+static void prune_records(void)
+{
+    wr_tree *unsettled[8];
+    size_t count = 0;
+
+    for (wr_step *step; (step = wr_step_next_expired()) != NULL; wr_step_release(step))
+        WR_LIST_EACH (node, &step->records) {
+            record *entry = WR_CONTAINER(node, record, in_latest);
+
+            if (!entry->tree->root->is_stale) {
+                if (count == WR_COUNT(unsettled))
+                    wr_tree_settle(unsettled[--count]);
+                unsettled[count++] = entry->tree;
+            }
+            wr_tree_detach(entry->tree, &entry->node);
+            record_free(entry);
+        }
+    while (count != 0)
+        wr_tree_settle(unsettled[--count]);
+}
+
 void wr_history_prune(void)
 {
-    for (wr_step *step; (step = wr_step_next_expired()) != NULL; wr_step_release(step))
-        WR_LIST_EACH (node, &step->records)
-            record_destroy(WR_CONTAINER(node, record, in_latest));
+    prune_records();
     for (wr_allocation *allocation; (allocation = wr_allocation_next_expired()) != NULL;)
         for (wr_mode mode = 0; mode < WR_MODES; mode++)
             clear(&allocation->records[mode]);

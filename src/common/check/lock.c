@@ -1,13 +1,24 @@
 #include "common/base/thread.h"
 #include "common/check/private.h"
 
+enum { BRIEF_ROUNDS = 50 };
+
 _Atomic(uint64_t) wr_check_changes;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* A stream's thread takes it briefly for each host kernel, and to sleep for that costs far more. */
+static void acquire(void)
+{
+    for (unsigned round = 0; round < BRIEF_ROUNDS; wr_backoff(&round))
+        if (pthread_mutex_trylock(&lock) == 0)
+            return;
+    pthread_mutex_lock(&lock);
+}
+
 void wr_check_lock(void)
 {
-    pthread_mutex_lock(&lock);
+    acquire();
     atomic_store_explicit(&wr_check_changes, wr_check_changes + 1, memory_order_relaxed);
 }
 
@@ -29,7 +40,7 @@ void wr_check_lock_for_host_code(const void *site)
 {
     wr_stack *stack = wr_stack_from(site);
 
-    pthread_mutex_lock(&lock);
+    acquire();
     wr_current_caller = (wr_caller){"the program", stack};
 }
 

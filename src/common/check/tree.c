@@ -85,6 +85,7 @@ static wr_node *refresh(wr_node *node)
     node->cover = node->bytes;
     node->min_rank = node->rank;
     node->memo.time = 0;
+    node->is_stale = false;
     include(node, node->left);
     include(node, node->right);
     return node;
@@ -104,18 +105,6 @@ static void split(wr_node *root, const wr_node *key, wr_node **before, wr_node *
     }
 }
 
-static wr_node *merge(wr_node *before, wr_node *after)
-{
-    if (before == NULL || after == NULL)
-        return before != NULL ? before : after;
-    if (priority(before) > priority(after)) {
-        before->right = merge(before->right, after);
-        return refresh(before);
-    }
-    after->left = merge(before, after->left);
-    return refresh(after);
-}
-
 void wr_tree_insert(wr_tree *tree, wr_node *node)
 {
     wr_node **link = &tree->root;
@@ -131,20 +120,42 @@ void wr_tree_insert(wr_tree *tree, wr_node *node)
     *link = refresh(node);
 }
 
-static wr_node *without(wr_node *root, const wr_node *node)
+void wr_tree_detach(wr_tree *tree, wr_node *node)
 {
-    if (root == node)
-        return merge(root->left, root->right);
-    if (precedes(node, root))
-        root->left = without(root->left, node);
-    else
-        root->right = without(root->right, node);
-    return refresh(root);
+    wr_node **link = &tree->root, *before = node->left, *after = node->right;
+
+    for (; *link != node; link = precedes(node, *link) ? &(*link)->left : &(*link)->right)
+        (*link)->is_stale = true;
+    while (before != NULL && after != NULL) {
+        wr_node *top = *link = priority(before) > priority(after) ? before : after;
+
+        top->is_stale = true;
+        if (top == before)
+            before = *(link = &top->right);
+        else
+            after = *(link = &top->left);
+    }
+    *link = before != NULL ? before : after;
+}
+
+static void refresh_stale(wr_node *node)
+{
+    if (node == NULL || !node->is_stale)
+        return;
+    refresh_stale(node->left);
+    refresh_stale(node->right);
+    refresh(node);
+}
+
+void wr_tree_settle(wr_tree *tree)
+{
+    refresh_stale(tree->root);
 }
 
 void wr_tree_remove(wr_tree *tree, wr_node *node)
 {
-    tree->root = without(tree->root, node);
+    wr_tree_detach(tree, node);
+    wr_tree_settle(tree);
 }
 
 void wr_tree_changed(wr_tree *tree, const wr_node *node)

@@ -25,6 +25,7 @@ typedef struct wr_node {
     wr_bounds cover; /* of the subtree */
     uint64_t min_rank;
     wr_memo memo;
+    bool is_stale; /* so are all above it */
 } wr_node;
 
 typedef struct wr_tree {
@@ -51,6 +52,9 @@ bool wr_bounds_may_meet(const wr_bounds *a, const wr_bounds *b);
 
 void wr_tree_insert(wr_tree *tree, wr_node *node);
 void wr_tree_remove(wr_tree *tree, wr_node *node);
+/* The two halves of that, for many nodes at once. Only more of the first may come between them. */
+void wr_tree_detach(wr_tree *tree, wr_node *node);
+void wr_tree_settle(wr_tree *tree);
 /* Clears the memos of the subtrees that hold the node. */
 void wr_tree_changed(wr_tree *tree, const wr_node *node);
 wr_node *wr_tree_find(const wr_tree *tree, uintptr_t start, uint64_t rank);
