@@ -228,7 +228,7 @@ __global__ void broadcast(int *to, bool faulty)
     __shared__ int offset;
 
     if (threadIdx.x == 0)
-        offset = 1000;
+        offset = static_cast<int>(gridDim.x); // nvcc would fold a constant into the readers
     if (!faulty)
         __syncthreads();
     to[threadIdx.x] = offset;
