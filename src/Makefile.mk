@@ -137,7 +137,7 @@ libweir_core_la_SOURCES += \
 	src/hip/runtime.c \
 	src/hip/runtime.h
 if WEIR_HIP_NVIDIA
-libweir_core_la_SOURCES += src/hip/platform_nvidia.c
+libweir_core_la_SOURCES += src/hip/nvidia_graphs.h src/hip/platform_nvidia.c
 else
 libweir_core_la_SOURCES += src/hip/platform_amd.c
 endif

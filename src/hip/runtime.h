@@ -29,14 +29,16 @@
     X(hipFuncGetAttribute) X(hipModuleOccupancyMaxActiveBlocksPerMultiprocessor)                   \
     X(hipModuleLaunchKernel) X(hipDrvPointerGetAttributes) X(hipMemGetAddressRange)                \
     X(hipStreamBeginCapture) X(hipStreamEndCapture) X(hipGraphCreate) X(hipGraphDestroy)           \
-    X(hipGraphAddKernelNode) X(hipGraphAddHostNode) X(hipGraphAddChildGraphNode)                   \
-    X(hipGraphExecKernelNodeSetParams) X(hipGraphLaunch)                                           \
-    X(hipGraphExecDestroy)
+    X(hipGraphAddHostNode) X(hipGraphAddChildGraphNode) X(hipGraphLaunch) X(hipGraphExecDestroy)   \
+    WR_HIP_PLATFORM_SYMBOLS(X)
 /* clang-format on */
 
 #ifdef WEIR_HIP_NVIDIA
+#include "hip/nvidia_graphs.h"
+#define WR_HIP_PLATFORM_SYMBOLS(X)
 typedef hipLimit_t wr_hip_limit;
 #else
+#define WR_HIP_PLATFORM_SYMBOLS(X) X(hipGraphAddKernelNode) X(hipGraphExecKernelNodeSetParams)
 typedef enum hipLimit_t wr_hip_limit;
 #endif
 

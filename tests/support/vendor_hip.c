@@ -9,6 +9,16 @@
 #define CALL(name, ...) ((int)name(__VA_ARGS__))
 #define CALL0(name) ((int)name())
 #define RELEASE_THRESHOLD cudaMemPoolAttrReleaseThreshold
+/* HIP 5 declares these only under nvcc. */
+#define hipStreamBeginCapture cudaStreamBeginCapture
+#define hipStreamEndCapture cudaStreamEndCapture
+#define hipGraphDestroy cudaGraphDestroy
+#define hipGraphInstantiate(exec, graph, ...) cudaGraphInstantiateWithFlags(exec, graph, 0)
+#define hipGraphExecUpdate(exec, graph, node, result)                                              \
+    ((void)(node), (void)(result),                                                                 \
+     cudaGraphExecUpdate(exec, graph, &(cudaGraphExecUpdateResultInfo){0}))
+#define hipGraphLaunch cudaGraphLaunch
+#define hipGraphExecDestroy cudaGraphExecDestroy
 #else
 /* clang-format off */
 #define RUNTIME_FUNCTIONS(X) \
