@@ -73,7 +73,6 @@ static struct churn open_churn(size_t live)
 
     BENCH_VERIFY(churn.blocks);
     BENCH_OK(weir_stream_create(0, WEIR_STREAM_NONBLOCKING, &churn.stream));
-    BENCH_OK(weir_stream_native(churn.stream, &churn.native));
     return churn;
 }
 
@@ -107,18 +106,24 @@ static void time_allocation(void)
     struct churn many = open_churn(MANY_LIVE);
 
     if (bench_vendor) {
+        BENCH_OK(weir_stream_native(churns[1].stream, &churns[1].native));
         BENCH_VENDOR_OK(bench_vendor->pool_keep_all(0));
         vendor_churn(&churns[1], 4 * SIZES);
     }
     weir_churn(&churns[0], 4 * SIZES);
-    struct bench_result few =
-        bench_run(&(struct bench_case){.name = "alloc + free, 256 B to 1 MiB, 10 live",
-                                       .data = churns,
-                                       .weir = churn_first,
-                                       .vendor = churn_second_by_vendor,
-                                       .settle = drain_device,
-                                       .count = SIZES,
-                                       .min_ratio = 10});
+    struct bench_case bench = {.name = "alloc + free, 256 B to 1 MiB, 10 live",
+                               .data = churns,
+                               .weir = churn_first,
+                               .vendor = churn_second_by_vendor,
+                               .settle = drain_device,
+                               .count = SIZES,
+                               .min_ratio = 10};
+    struct bench_result few = bench_run(&bench);
+
+    /* Other code may capture such a stream, so each call must ask the vendor. */
+    BENCH_OK(weir_stream_native(churns[0].stream, &churns[0].native));
+    bench.name = "the same, native stream given out";
+    (void)bench_run(&bench);
     free(churns[1].blocks);
     close_churn(&churns[0]);
 
