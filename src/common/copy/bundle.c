@@ -151,6 +151,8 @@ weir_status wr_bundle_add(wr_bundle *bundle, const wr_transfer *transfer)
     size_t limit = 0;
 
     WR_TRY(find_limit(bundle, dst, src, &limit));
+    if (limit > 0 && bytes > box->width)
+        limit = wr_max(limit, wr_threshold.batch_link_box_bytes);
     if (bytes > limit)
         return wr_route_leg(bundle->stream, transfer);
     if (bundle->uses_lists && bytes == box->width && bytes <= wr_threshold.batch_span_bytes)

@@ -39,6 +39,8 @@ const wr_thresholds wr_threshold = {
 
     /* A batch item that crosses the link and outlasts a few vendor calls goes to a copy engine. */
     .batch_link_bytes = 512 * WR_KIB,
+    /* One with rows gains less there, and a launch of its own would leave the link idle. */
+    .batch_link_box_bytes = 4 * WR_MIB,
     /* Larger contiguous items would need more list entries than a place in a table costs. */
     .batch_span_bytes = 512 * WR_KIB,
     /* One block copies each box of a list, so a large one would hold up the rest. */

@@ -76,7 +76,8 @@ typedef struct wr_thresholds {
     size_t memset_rows, memset_row_bytes;
     size_t idle_host_bytes, busy_host_bytes, busy_calls;
     size_t repeat_boxes, table_fill_elements;
-    size_t batch_link_bytes, batch_span_bytes, batch_list_bytes, batch_arena_bytes;
+    size_t batch_link_bytes, batch_link_box_bytes, batch_span_bytes, batch_list_bytes,
+        batch_arena_bytes;
     size_t word_row_elements, fill_row_elements, line_row_bytes;
     size_t min_chunk_bytes, max_chunk_bytes;
     size_t two_leg_bytes, seed_bytes;

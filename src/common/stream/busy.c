@@ -3,6 +3,7 @@
 
 typedef struct search {
     wr_stream *asker;
+    bool asks_given_out; /* streams, too, that weir has seen no launch in */
     bool busy;
 } search;
 
@@ -17,12 +18,22 @@ static weir_status ask_stream(wr_stream *stream, void *context)
     if (found->busy || stream->own_native == asker->own_native ||
         wr_order_follows(asker->order, stream->order))
         return WEIR_OK;
-    if (!atomic_exchange(&stream->has_launched, false) && !(state & WR_STATE_GIVEN_OUT))
+    if (!atomic_exchange(&stream->has_launched, false) &&
+        !(found->asks_given_out && (state & WR_STATE_GIVEN_OUT)))
         return WEIR_OK;
     WR_TRY(wr_stream_is_idle(stream, &idle));
     if (!idle)
         atomic_store(&stream->has_launched, true);
     found->busy = !idle;
+    return WEIR_OK;
+}
+
+static weir_status ask_streams(wr_stream *asker, bool given_out, bool *busy)
+{
+    search found = {asker, given_out, false};
+
+    WR_TRY(wr_streams_visit(asker->device, WR_COVER_DEVICE, ask_stream, &found));
+    *busy = found.busy;
     return WEIR_OK;
 }
 
@@ -61,11 +72,12 @@ static weir_status ask_driver(wr_stream *stream, wr_native_event **probe, bool *
 /* Leaves in `*evidence` an event that is pending while the work that it found is. */
 static weir_status find_out(wr_stream *stream, wr_native_event **evidence, bool *busy)
 {
-    search found = {stream, false};
     bool device_busy = true;
 
     if (*evidence != NULL)
         WR_TRY(is_pending(*evidence, busy));
+    if (!*busy) /* a query costs much less than the driver's answer */
+        WR_TRY(ask_streams(stream, false, busy));
     if (*busy)
         return WEIR_OK;
     wr_native_event_release(*evidence);
@@ -81,10 +93,7 @@ static weir_status find_out(wr_stream *stream, wr_native_event **evidence, bool 
         return WEIR_OK;
     wr_native_event_release(*evidence);
     *evidence = NULL;
-    if (device_busy)
-        WR_TRY(wr_streams_visit(stream->device, WR_COVER_DEVICE, ask_stream, &found));
-    *busy = found.busy;
-    return WEIR_OK;
+    return device_busy ? ask_streams(stream, true, busy) : WEIR_OK;
 }
 
 weir_status wr_others_are_busy(wr_stream *stream, bool *busy)
