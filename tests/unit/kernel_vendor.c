@@ -3,6 +3,7 @@
 
 #include "common/base/bytes.h"
 #include "common/copy/builtin.h"
+#include "common/kernel_ops.h"
 #include "toolchain/archive.h"
 #include "toolchain/elf.h"
 #include "toolchain/image.h"
