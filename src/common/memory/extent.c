@@ -42,14 +42,15 @@ weir_status wr_extent_classify(const void *ptr, wr_extent *extent)
 }
 
 static WR_NOINLINE weir_status check_fully(const char *what, const void *ptr, size_t span,
-                                           wr_extent *extent)
+                                           bool found, wr_extent *extent)
 {
     if (ptr == NULL)
         return wr_fail(WEIR_ERR_INVALID_VALUE, "`%s` is NULL", what);
     if (span > UINTPTR_MAX - (uintptr_t)ptr)
         return wr_fail(WEIR_ERR_INVALID_VALUE,
                        "%zu bytes from `%s` (%p) overflow the address space", span, what, ptr);
-    WR_TRY(wr_extent_classify(ptr, extent));
+    if (!found)
+        WR_TRY(ask_vendor(ptr, extent));
     if (extent->origin == WR_ORIGIN_NONE)
         return WEIR_OK;
     if (WR_UNLIKELY(extent->origin == WR_ORIGIN_POOL_GAP)) {
@@ -71,10 +72,11 @@ WR_HOT weir_status wr_extent_check(const char *what, const void *ptr, size_t spa
                                    wr_extent *extent)
 {
     wr_slab_map *map = NULL;
+    bool found = wr_index_find(ptr, extent, &map);
 
-    if (WR_LIKELY(wr_index_find(ptr, extent, &map) && wr_extent_holds(extent, ptr, span)))
+    if (WR_LIKELY(found && wr_extent_holds(extent, ptr, span)))
         return WEIR_OK;
-    return check_fully(what, ptr, span, extent);
+    return check_fully(what, ptr, span, found, extent);
 }
 
 weir_status wr_extent_add(const wr_extent *extent)

@@ -79,8 +79,9 @@ static inline weir_status wr_enqueue_follow(wr_target follower, const wr_stream 
     return wr_enqueue_wait(follower, leader->link);
 }
 
-/* NVIDIA's driver applies the null-stream rule to an event that is recorded, but does not note that
- * order in the stream, which goes on counting as idle. A wait for the event makes it explicit. */
+/* NVIDIA's driver does not note the null-stream order in a stream, which goes on counting as idle.
+ * A record makes it explicit in the null stream; a blocking stream must also wait for that event.
+ */
 static inline bool wr_stream_hides_null_order(const wr_stream *stream)
 {
     return stream->order != WR_ORDER_NONBLOCKING && wr_active->is_gpu && !wr_active->is_amd;
@@ -99,8 +100,7 @@ WR_INLINE weir_status wr_stream_record(wr_stream *stream, const wr_native_event 
  * NVIDIA's driver reads a small pinned source during the call. */
 static inline weir_status wr_stream_show_null_order(wr_stream *stream)
 {
-    return wr_stream_hides_null_order(stream) ? wr_enqueue_follow(wr_target_of(stream), stream)
-                                              : WEIR_OK;
+    return wr_stream_hides_null_order(stream) ? wr_stream_record(stream, stream->link) : WEIR_OK;
 }
 
 #endif

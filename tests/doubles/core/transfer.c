@@ -123,11 +123,13 @@ static void stage_source(transfer *job)
 }
 
 /* The CUDA driver takes a small pinned source at once, whatever the legacy-stream rule puts first.
- */
+ * A record counts as work only in the legacy stream. */
 static bool cuda_reads_early(const transfer *job, const sim_stream *stream)
 {
     return job->src.block && job->src.block->kind == SIM_PINNED && is_on_device(&job->dst) &&
-           bytes_of(job->extent) <= EARLY_READ_BYTES && sim_holds_only_records(stream);
+           bytes_of(job->extent) <= EARLY_READ_BYTES &&
+           (stream == stream->object.context->null_stream ? STAILQ_EMPTY(&stream->ops)
+                                                          : sim_holds_only_records(stream));
 }
 
 static bool cuda_waits(transfer *job)
