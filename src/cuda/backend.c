@@ -7,11 +7,26 @@ static weir_status device_sync(int device)
     return WR_CUDA_ON(device, wr_cuda_status(wr_cuda.cuCtxSynchronize(), "cuCtxSynchronize"));
 }
 
+static weir_status record_context(int device, CUevent event, bool *recorded)
+{
+    /* The call ends a capture in a stream that weir has never seen, which must not happen twice. */
+    static atomic_bool met_capture;
+
+    *recorded = false;
+    if (wr_cuda.cuCtxRecordEvent == NULL || atomic_load(&met_capture))
+        return WEIR_OK;
+
+    CUresult result = wr_cuda.cuCtxRecordEvent(wr_cuda_context(device), event);
+    *recorded = result == CUDA_SUCCESS;
+    if (result != CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED)
+        return wr_cuda_status(result, "cuCtxRecordEvent");
+    atomic_store(&met_capture, true);
+    return WEIR_OK;
+}
+
 static weir_status device_record(int device, void *event, bool *recorded)
 {
-    *recorded = wr_cuda.cuCtxRecordEvent != NULL;
-    return *recorded ? WR_CUDA_ON(device, WR_CUDA(cuCtxRecordEvent, wr_cuda_context(device), event))
-                     : WEIR_OK;
+    return WR_CUDA_ON(device, record_context(device, event, recorded));
 }
 
 static weir_status device_memory(int device, size_t *free_bytes, size_t *total_bytes)

@@ -1,6 +1,8 @@
 /* R10: what a vendor gives to a copy engine does not queue behind another stream's kernel. */
 #include "kernel_support.h"
 
+#include "tests/support/vendor.h"
+
 enum { ROWS = 4096, PITCH = 1024, ITEMS = 8 };
 
 /* Its blocks stay until the host says so, or some seconds have passed. */
@@ -76,4 +78,26 @@ TEST(copy_busy, copies_over_the_link_pass_a_kernel_that_fills_the_device,
         ASSERT_MSG(!host->gave_up, "copy %d waited for the kernel", round % KINDS);
     }
     test_free(sides.pageable);
+}
+
+TEST(copy_busy, a_copy_works_beside_a_capture_that_weir_cannot_see, NEEDS_GPU | NEEDS_VENDOR)
+{
+    const struct vendor *vendor = test_vendor();
+    weir_stream stream = test_stream(0, WEIR_STREAM_NONBLOCKING);
+    char *device = test_alloc(0, WEIR_MEMORY_DEVICE, (size_t)ROWS * PITCH);
+    char *pinned = test_alloc(0, WEIR_MEMORY_PINNED, (size_t)ROWS * 8);
+    void *foreign, *graph = NULL;
+    int ended = 0;
+
+    ASSERT_VENDOR_OK(vendor->stream_create(true, &foreign));
+    for (int round = 1; round <= 2; round++) {
+        ASSERT_OK(weir_memset(device, round, (size_t)ROWS * PITCH));
+        ASSERT_VENDOR_OK(vendor->capture_begin(foreign));
+        ASSERT_OK(weir_memcpy2d_async(pinned, 8, device, PITCH, 8, ROWS, stream));
+        ASSERT_OK(weir_stream_sync(stream));
+        ended = vendor->capture_end(foreign, &graph);
+        ASSERT_BYTES(pinned, round, (size_t)ROWS * 8);
+    }
+    /* The first may have been lost to the question that showed it. */
+    ASSERT_VENDOR_OK(ended);
 }
