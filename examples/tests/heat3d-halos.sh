@@ -32,4 +32,6 @@ else
     compare 1 --size=64 --steps=5000
     compare 1 --size=128 --steps=2000
     compare 1 --size=384 --steps=300
+    compare 2 --size=128 --steps=500
+    compare 2 --size=128 --steps=500 --no-sharing
 fi
