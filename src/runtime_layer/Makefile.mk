@@ -1,7 +1,7 @@
 runtime_header_names = $(shell cd $(srcdir)/include/toolkit && find . -name '*.h*' | cut -c 3-)
 runtime_headers = $(addprefix include/toolkit/,$(runtime_header_names))
 EXTRA_DIST += $(runtime_headers)
-tidy_flags += -I$(srcdir)/include/toolkit
+tidy/src/runtime_layer/%: tidy_flags += -I$(srcdir)/include/toolkit
 
 if WEIR_WITH_HOST
 lib_LTLIBRARIES += libweir-runtime.la

@@ -253,7 +253,7 @@ static weir_status lower_all(lowering *run)
     int device = run->contents->device->index;
     wr_lowered *made = run->made;
 
-    REQUIRE(run->tails != NULL);
+    REQUIRE(run->tails != NULL && WR_ARRAY_RESERVE(&run->tail_nodes, 1));
     if (!run->updates)
         WR_TRY(wr_active->graphs->create(device, &made->graph));
     for (size_t i = 0; i < run->contents->steps.count; i++)

@@ -214,11 +214,14 @@ static recorded_event *event_of(const wr_recording *recording, wr_event *event)
 static weir_status record_event(wr_recording *recording, const branch *in, wr_event *event)
 {
     recorded_event first = {.handle = (weir_event)atomic_load(&event->slot.handle)};
+    recorded_event *known = event_of(recording, event);
 
-    if (event_of(recording, event) == NULL && !WR_ARRAY_ADD(&recording->events, first))
+    if (known == NULL && !WR_ARRAY_ADD(&recording->events, first))
         return no_room();
+    if (known == NULL)
+        known = &recording->events.items[recording->events.count - 1];
 
-    wr_indices *ends = &event_of(recording, event)->ends;
+    wr_indices *ends = &known->ends;
     if (!WR_ARRAY_RESERVE(ends, in->ends.count))
         return no_room();
     ends->count = 0;
