@@ -258,8 +258,9 @@ static weir_status record(wr_recording *recording, wr_stream *stream, wr_op *op)
 {
     branch *in = branch_of(recording, stream);
 
-    if (in != NULL)
-        WR_TRY(take_foreign(recording, in, true));
+    if (in == NULL) /* it can only be about to join */
+        return record_wait(recording, stream, op);
+    WR_TRY(take_foreign(recording, in, true));
     switch (op->kind) {
     case WR_OP_WAIT_EVENT:
     case WR_OP_WAIT_STREAM:
