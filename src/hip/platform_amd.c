@@ -71,10 +71,19 @@ void wr_hip_describe(char *text, size_t size)
                        runtime_version / VERSION_MAJOR, runtime_version / VERSION_MINOR % 100);
 }
 
-/* A HIP context is just the device: there is nothing to create. */
+static weir_status make_first_stream(void)
+{
+    hipStream_t stream = NULL;
+
+    WR_TRY(WR_HIP(hipStreamCreateWithPriority, &stream, hipStreamNonBlocking, 0));
+    return WR_HIP(hipStreamDestroy, stream);
+}
+
+/* ROCm compiles kernels of its own for a device's first stream. Left to a wait in an exit handler,
+ * that would crash in the compiler, whose static objects may be gone by then. */
 weir_status wr_hip_device_open(int device)
 {
-    (void)device;
+    WR_TRY(WR_HIP_ON(device, make_first_stream()));
     atomic_store(&has_worked, true);
     return WEIR_OK;
 }

@@ -233,6 +233,21 @@ static void use_and_release(void *data)
     release();
 }
 
+static void fail_to_compile(void *unused)
+{
+    weir_module module;
+
+    (void)unused;
+    ASSERT_EQ(weir_module_compile(0, "no kernel", "bad.cu", NULL, &module), WEIR_ERR_COMPILE);
+}
+
+/* The second time, the built-in kernels are cached, so the compiler starts after weir has. */
+TEST(lifetime, a_program_may_exit_straight_after_a_compile, NEEDS_KERNELS)
+{
+    expect_quiet_success(fail_to_compile, "");
+    expect_quiet_success(fail_to_compile, "");
+}
+
 TEST(lifetime, a_child_forked_before_the_first_use_can_use_weir, NEEDS_NOTHING)
 {
     ASSERT(weir_version() && weir_status_name(WEIR_OK) && weir_error_message());
