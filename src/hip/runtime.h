@@ -104,14 +104,20 @@ static inline weir_status wr_hip_clear_new_error(hipError_t unread, weir_status 
     return outcome;
 }
 
+static inline void wr_hip_exchange_capture_mode(hipStreamCaptureMode *mode)
+{
+    if (WR_UNLIKELY(wr_hip.exchange_capture_mode(mode) != hipSuccess))
+        (void)wr_hip.hipGetLastError();
+}
+
 /* A status-valued expression in which no wait, query or allocation spoils a capture that some
  * thread has begun in another stream. */
 #define WR_HIP_RELAXED(work)                                                                       \
     __extension__({                                                                                \
         hipStreamCaptureMode mode = hipStreamCaptureModeRelaxed;                                   \
-        (void)wr_hip.exchange_capture_mode(&mode);                                                 \
+        wr_hip_exchange_capture_mode(&mode);                                                       \
         weir_status relaxed = (work);                                                              \
-        (void)wr_hip.exchange_capture_mode(&mode);                                                 \
+        wr_hip_exchange_capture_mode(&mode);                                                       \
         relaxed;                                                                                   \
     })
 
