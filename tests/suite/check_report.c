@@ -227,7 +227,8 @@ static void race_and_log_to(void *descriptor)
     ASSERT_EQ(weir_check_findings(), 1);
 }
 
-TEST(check_report, a_full_or_broken_stderr_kills_nothing, NEEDS_UNCHECKED)
+/* Not with a vendor's library, which may print too. */
+TEST(check_report, a_full_or_broken_stderr_kills_nothing, NEEDS_HOST | NEEDS_UNCHECKED)
 {
     int full = open(test_scratch_path("log"), O_WRONLY | O_CREAT | O_APPEND, 0600), ends[2];
 

@@ -54,7 +54,9 @@ static void copy_and_wait(const struct copies *sides, int kind)
 TEST(copy_busy, copies_over_the_link_pass_a_kernel_that_fills_the_device,
      NEEDS_GPU | NEEDS_KERNELS | NEEDS_HOLDS | NEEDS_UNCHECKED | NEEDS_NO_INJECTION)
 {
-    enum { KINDS = 6, THREADS = 256 };
+    enum { THREADS = 256 };
+    /* The last two are small, and ROCm gives those to kernels of its own. */
+    const int kinds = strncmp(device_arch(), "gfx", 3) == 0 ? 4 : 6;
     weir_kernel occupy = test_kernel(0, source, "occupy");
     weir_stream busy = test_stream(0, WEIR_STREAM_NONBLOCKING);
     volatile struct signals *host = test_alloc(0, WEIR_MEMORY_PINNED, sizeof(*host));
@@ -66,16 +68,16 @@ TEST(copy_busy, copies_over_the_link_pass_a_kernel_that_fills_the_device,
                              device_attr(WEIR_DEVICE_MAX_UNIT_THREADS) / THREADS;
 
     /* The first round only warms up. */
-    for (int round = 0; round < 2 * KINDS; round++) {
-        *host = (struct signals){.released = round < KINDS};
+    for (int round = 0; round < 2 * kinds; round++) {
+        *host = (struct signals){.released = round < kinds};
         ASSERT_OK(weir_launch(occupy, LINE_OF(2 * (unsigned)resident), LINE_OF(THREADS), 0,
                               ARGS(&host), busy));
         while (!host->started && !test_stream_done(busy))
             test_sleep_ms(1);
-        copy_and_wait(&sides, round % KINDS);
+        copy_and_wait(&sides, round % kinds);
         host->released = 1;
         ASSERT_OK(weir_stream_sync(busy));
-        ASSERT_MSG(!host->gave_up, "copy %d waited for the kernel", round % KINDS);
+        ASSERT_MSG(!host->gave_up, "copy %d waited for the kernel", round % kinds);
     }
     test_free(sides.pageable);
 }

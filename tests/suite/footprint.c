@@ -52,7 +52,7 @@ static void take_path(enum hot_path path, struct hot *hot)
 
 static void take_path_often(enum hot_path path, struct hot *hot)
 {
-    for (int i = test_scaled(500); i > 0; i--) {
+    for (int i = 100 + test_scaled(400); i > 0; i--) {
         take_path(path, hot);
         ASSERT_OK(weir_stream_sync(hot->stream));
         ASSERT_OK(weir_stream_sync(hot->other));
