@@ -22,6 +22,16 @@ static inline weir_status wr_parameters_add(wr_parameters *list, size_t offset, 
                : wr_fail_memory("a kernel's parameters");
 }
 
+typedef struct wr_signature {
+    const char *symbol; /* it has no NUL */
+    size_t length;
+    wr_parameters parameters;
+} wr_signature;
+
+typedef WR_ARRAY(wr_signature) wr_signatures;
+/* Adds the kernels that a checked image describes. Some formats describe none. */
+typedef weir_status wr_signature_reader(weir_image image, wr_signatures *list);
+
 typedef struct wr_kernel_ops {
     const struct wr_toolchain *toolchain;
     bool observes;
@@ -35,8 +45,9 @@ typedef struct wr_kernel_ops {
     weir_status (*function)(int device, void *module, const char *name, void **function);
     weir_status (*global)(int device, void *module, const char *name, void **ptr, size_t *size);
     weir_status (*function_attr)(int device, void *function, weir_kernel_attr attr, int64_t *value);
-    /* Adds the parameters of `function`, which is `symbol` in `image`. WEIR_ERR_UNSUPPORTED if
-     * neither the vendor nor the image tells them. */
+    wr_signature_reader *signatures; /* may be NULL */
+    /* For a kernel that has no signature: adds the parameters of `function`, which is `symbol` in
+     * `image`. It is NULL, or gives WEIR_ERR_UNSUPPORTED, if the vendor does not tell them. */
     weir_status (*parameters)(int device, void *function, weir_image image, const char *symbol,
                               wr_parameters *list);
     /* Opts in to this much dynamic shared memory; NULL where there is no such step. */

@@ -139,6 +139,7 @@ const wr_kernel_ops wr_cuda_kernels = {
     .function = find_function,
     .global = find_global,
     .function_attr = function_attr,
+    .signatures = wr_cuda_read_signatures,
     .parameters = parameters,
     .allow_shared = allow_shared,
     .occupancy = occupancy,

@@ -74,13 +74,6 @@ static weir_status link_images(int device, const char *arch, const weir_image *i
     return wr_hip_link(arch, images, count, image);
 }
 
-static weir_status parameters(int device, void *function, weir_image image, const char *symbol,
-                              wr_parameters *list)
-{
-    (void)device, (void)function;
-    return wr_hip_read_parameters(image, symbol, list);
-}
-
 static weir_status load_here(int device, const void *image, size_t size, void **module)
 {
     hipDeviceProp_t properties;
@@ -192,6 +185,10 @@ const wr_kernel_ops wr_hip_kernels = {
     .toolchain = &wr_hip_toolchain,
 #ifdef WEIR_HIP_NVIDIA
     .allow_shared = allow_shared,
+    .signatures = wr_cuda_read_signatures,
+    .parameters = parameters,
+#else
+    .signatures = wr_hip_read_signatures,
 #endif
     .link = link_images,
     .load = load,
@@ -199,7 +196,6 @@ const wr_kernel_ops wr_hip_kernels = {
     .function = find_function,
     .global = find_global,
     .function_attr = function_attr,
-    .parameters = parameters,
     .occupancy = occupancy,
     .launch = launch_kernel,
 };

@@ -26,6 +26,8 @@ libweir_core_la_SOURCES += \
 	src/toolchain/rtc.h \
 	src/toolchain/scratch.c \
 	src/toolchain/scratch.h \
+	src/toolchain/signatures.c \
+	src/toolchain/signatures.h \
 	src/toolchain/store.c \
 	src/toolchain/store.h \
 	src/toolchain/toolchain.c \

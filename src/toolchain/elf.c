@@ -129,19 +129,16 @@ weir_status wr_elf_open(const void *data, size_t size, wr_elf *elf)
     return check_segments(elf);
 }
 
-weir_image wr_elf_section_named(const wr_elf *elf, const char *prefix, const char *name)
+weir_image wr_elf_section_contents(const wr_elf *elf, size_t index, const char **name)
 {
-    for (size_t i = 1; i < elf->header.e_shnum && elf->header.e_shstrndx < elf->header.e_shnum;
-         i++) {
-        wr_elf_section section = wr_elf_section_at(elf, i),
-                       names = wr_elf_section_at(elf, elf->header.e_shstrndx);
-        const char *text = (const char *)elf->data + names.sh_offset + section.sh_name;
+    wr_elf_section section = wr_elf_section_at(elf, index);
 
-        if (takes_file_space(&section) && wr_starts_with(text, prefix) &&
-            strcmp(text + strlen(prefix), name) == 0)
-            return (weir_image){elf->data + section.sh_offset, section.sh_size};
-    }
-    return (weir_image){0};
+    *name = "";
+    if (elf->header.e_shstrndx >= elf->header.e_shnum || !takes_file_space(&section))
+        return (weir_image){0};
+    *name = (const char *)elf->data + wr_elf_section_at(elf, elf->header.e_shstrndx).sh_offset +
+            section.sh_name;
+    return (weir_image){elf->data + section.sh_offset, section.sh_size};
 }
 
 wr_elf_symbol wr_elf_symbol_at(const wr_elf *elf, size_t index)

@@ -39,8 +39,8 @@ weir_status wr_elf_open(const void *data, size_t size, wr_elf *elf);
 wr_elf_section wr_elf_section_at(const wr_elf *elf, size_t index);
 wr_elf_segment wr_elf_segment_at(const wr_elf *elf, size_t index);
 wr_elf_symbol wr_elf_symbol_at(const wr_elf *elf, size_t index);
-/* The section whose name is `prefix` and then `name`, or nothing. */
-weir_image wr_elf_section_named(const wr_elf *elf, const char *prefix, const char *name);
+/* Nothing, and the name "", if the section has no bytes in the file. */
+weir_image wr_elf_section_contents(const wr_elf *elf, size_t index, const char **name);
 /* Finds a symbol that the file defines. */
 bool wr_elf_find(const wr_elf *elf, const char *name, wr_elf_symbol *symbol);
 

@@ -8,6 +8,7 @@
 #include "toolchain/elf.h"
 #include "toolchain/image.h"
 #include "toolchain/job.h"
+#include "toolchain/signatures.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -56,19 +57,20 @@ static wr_bytes compile(const wr_toolchain *toolchain, const char *arch, const c
     return code;
 }
 
-__attribute__((unused)) static void
-check_parameters(const wr_toolchain *toolchain, const char *arch,
-                 weir_status (*read)(weir_image, const char *, wr_parameters *))
+__attribute__((unused)) static void check_parameters(const wr_toolchain *toolchain,
+                                                     const char *arch, wr_signature_reader *read)
 {
     static const wr_parameter expected[] = {{0, 1}, {8, 8}, {16, 300}, {316, 2}, {320, 8}};
     wr_bytes code = compile(toolchain, arch, "tests/kernels/parameters.cu");
-    weir_image image = {code.data, code.size};
+    wr_signatures all = {0};
     wr_parameters list = {0};
 
-    ASSERT_STATUS(read(image, "mixe", &list), WEIR_ERR_UNSUPPORTED);
-    ASSERT_OK(read(image, "none", &list));
+    ASSERT_OK(wr_signatures_read(read, (weir_image){code.data, code.size}, &all));
+    ASSERT_STATUS(wr_signatures_copy(&all, "mixe", &list), WEIR_ERR_UNSUPPORTED);
+    ASSERT_OK(wr_signatures_copy(&all, "none", &list));
     ASSERT_EQ(list.count, 0);
-    ASSERT_OK(read(image, "mixed", &list));
+    ASSERT_OK(wr_signatures_copy(&all, "mixed", &list));
+    wr_signatures_free(&all);
     ASSERT_EQ(list.count, COUNT_OF(expected));
     ASSERT(memcmp(list.items, expected, sizeof(expected)) == 0);
     free(list.items);
@@ -78,7 +80,7 @@ check_parameters(const wr_toolchain *toolchain, const char *arch,
 #ifdef WEIR_WITH_CUDA
 TEST(kernel_vendor, a_cubin_tells_the_parameters, NEEDS_NOTHING)
 {
-    check_parameters(with_compiler(false), "sm_90", wr_cuda_read_parameters);
+    check_parameters(with_compiler(false), "sm_90", wr_cuda_read_signatures);
 }
 #endif
 
@@ -426,6 +428,7 @@ TEST(kernel_amd, relocatable_code_is_checked_and_linked, NEEDS_NOTHING)
 {
     const wr_toolchain *toolchain = with_compiler(true);
     wr_bytes caller, callee, linked;
+    wr_signatures all = {0};
     wr_parameters list = {0};
 
     if (compile_text(
@@ -445,7 +448,10 @@ TEST(kernel_amd, relocatable_code_is_checked_and_linked, NEEDS_NOTHING)
         {caller.data, caller.size}, {callee.data, callee.size}, {callee.data, callee.size}};
     ASSERT_OK(wr_hip_link("gfx90a", images, 2, &linked));
     ASSERT_OK(wr_hip_check_image(linked.data, linked.size, "gfx90a"));
-    ASSERT_OK(wr_hip_read_parameters((weir_image){linked.data, linked.size}, "answer", &list));
+    ASSERT_OK(
+        wr_signatures_read(wr_hip_read_signatures, (weir_image){linked.data, linked.size}, &all));
+    ASSERT_OK(wr_signatures_copy(&all, "answer", &list));
+    wr_signatures_free(&all);
     ASSERT_EQ(list.count, 1);
     free(list.items);
     free(linked.data);
@@ -458,6 +464,6 @@ TEST(kernel_amd, relocatable_code_is_checked_and_linked, NEEDS_NOTHING)
 
 TEST(kernel_amd, amd_metadata_tells_the_parameters, NEEDS_NOTHING)
 {
-    check_parameters(with_compiler(true), "gfx90a", wr_hip_read_parameters);
+    check_parameters(with_compiler(true), "gfx90a", wr_hip_read_signatures);
 }
 #endif

@@ -2,6 +2,7 @@
 
 #include "common/module/symbol.h"
 #include "common/runtime/call.h"
+#include "toolchain/signatures.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,10 +21,12 @@ static weir_status list_parameters(const wr_program *program, const char *symbol
 {
     struct wr_failure *latest = wr_error_set_aside();
     wr_parameters *list = &kernel->parameters;
-    weir_status status = wr_active->kernels->parameters(
-        program->device->index, kernel->function,
-        (weir_image){program->image.data, program->image.size}, symbol, list);
+    weir_status status = wr_signatures_copy(&program->signatures, symbol, list);
 
+    if (status == WEIR_ERR_UNSUPPORTED && wr_active->kernels->parameters != NULL)
+        status = wr_active->kernels->parameters(
+            program->device->index, kernel->function,
+            (weir_image){program->image.data, program->image.size}, symbol, list);
     kernel->parameters_known = status == WEIR_OK;
     kernel->argument_bytes = 0;
     if (status != WEIR_OK)

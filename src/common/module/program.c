@@ -8,6 +8,7 @@
 #include "toolchain/cache.h"
 #include "toolchain/image.h"
 #include "toolchain/job.h"
+#include "toolchain/signatures.h"
 
 #include <stdlib.h>
 
@@ -31,23 +32,26 @@ static weir_status select_code(const wr_device *device, weir_image image, unsign
 
 weir_status wr_program_load(wr_device *device, const void *image, size_t size, wr_program *program)
 {
+    const wr_kernel_ops *ops = wr_active->kernels;
+    weir_status status = WEIR_OK;
     weir_image code;
-    wr_bytes copy;
-    void *native;
 
     *program = (wr_program){0};
     WR_TRY(select_code(device, (weir_image){image, size}, 0, &code));
-    WR_TRY(wr_bytes_copy(code.data, code.size, &copy));
+    WR_TRY(wr_bytes_copy(code.data, code.size, &program->image));
+    code.data = program->image.data;
 
-    weir_status status = wr_active->kernels->load(device->index, copy.data, copy.size, &native);
-    if (status != WEIR_OK) {
-        if (status == WEIR_ERR_INVALID_IMAGE)
-            wr_error_prefix("the image does not load on %s", arch_of(device));
-        free(copy.data);
-        return status;
-    }
-    *program = (wr_program){.device = device, .native = native, .image = copy};
-    return WEIR_OK;
+    if (ops->signatures != NULL)
+        status = wr_signatures_read(ops->signatures, code, &program->signatures);
+    if (status == WEIR_OK)
+        status = ops->load(device->index, code.data, code.size, &program->native);
+    if (status == WEIR_ERR_INVALID_IMAGE)
+        wr_error_prefix("the image does not load on %s", arch_of(device));
+    if (status == WEIR_OK)
+        program->device = device;
+    else
+        (void)wr_program_unload(program);
+    return status;
 }
 
 static weir_status load_and_free(wr_device *device, wr_bytes *image, wr_program *program)
@@ -107,6 +111,7 @@ weir_status wr_program_unload(wr_program *program)
     if (program->device != NULL)
         status = wr_active->kernels->unload(program->device->index, program->native);
     wr_name_index_free(&program->names);
+    wr_signatures_free(&program->signatures);
     free(program->image.data);
     *program = (wr_program){0};
     return status;

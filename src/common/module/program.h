@@ -14,6 +14,7 @@ typedef struct wr_program {
     void *native;   /* the backend's module */
     wr_bytes image; /* kept until the unload, since HIP does not copy it */
     wr_name_index names;
+    wr_signatures signatures;
 } wr_program;
 
 /* The arguments are those of weir_module_compile, weir_module_load and weir_module_link. */

@@ -5,6 +5,7 @@
 #include "common/base/file.h"
 #include "common/runtime/call.h"
 #include "toolchain/name.h"
+#include "toolchain/signatures.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -96,12 +97,18 @@ static weir_status refuse(const search *state, const char *name, int native)
 
 static weir_status find(wr_program *program, search *state, const char *name)
 {
-    WR_TRY(consider(state, name));
-    if (state->count == 1)
-        return WEIR_OK;
+    /* The vendor's tools report a call that fails, so one that surely would comes last. */
+    bool is_no_symbol = state->kind == WR_DEFINES_KERNEL && program->signatures.count > 0 &&
+                        wr_signatures_find(&program->signatures, name) == NULL;
+
+    if (!is_no_symbol)
+        WR_TRY(consider(state, name));
+    if (state->count == 0)
+        WR_TRY(gather(program, state, name));
+    if (state->count == 0 && is_no_symbol)
+        WR_TRY(consider(state, name));
 
     int native = weir_error_native();
-    WR_TRY(gather(program, state, name));
     if (state->count > 1 && wr_name_is_full(name))
         WR_TRY(keep_exact(state, name));
     if (state->count == 1)

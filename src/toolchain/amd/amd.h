@@ -10,6 +10,6 @@ weir_status wr_hip_check_image(const void *image, size_t size, const char *arch)
 /* The part of a checked image to give the runtime. `target` has features: "gfx90a:xnack-". */
 weir_status wr_hip_pick_code(const void *image, size_t size, const char *target, weir_image *code);
 bool wr_hip_is_bitcode(const void *image, size_t size);
-weir_status wr_hip_read_parameters(weir_image image, const char *symbol, wr_parameters *list);
+wr_signature_reader wr_hip_read_signatures;
 
 #endif

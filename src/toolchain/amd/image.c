@@ -4,6 +4,7 @@
 
 #include "common/base/error.h"
 #include "toolchain/elf.h"
+#include "toolchain/signatures.h"
 
 #include <hip/hip_version.h>
 #include <inttypes.h>
@@ -238,21 +239,23 @@ static bool next_number(const char **cursor, const char *end, const char *key, s
 
 /* The keys of the metadata are sorted, so a kernel's arguments lie between the previous kernel's
  * symbol and its own. The runtime's hidden ones come last. */
-weir_status wr_hip_read_parameters(weir_image image, const char *symbol, wr_parameters *list)
+weir_status wr_hip_read_signatures(weir_image image, wr_signatures *list)
 {
     const char *start = image.data, *cursor = start, *end = start + image.size;
-    size_t length = strlen(symbol), offset, size;
-    span found, kind;
+    const size_t suffix = strlen(".kd");
+    wr_parameters *parameters = NULL;
+    size_t offset, size;
+    span symbol, kind;
 
-    for (; next_metadata(&cursor, end, "\247.symbol", &found); start = cursor) {
-        if (found.length != length + strlen(".kd") || memcmp(found.start, symbol, length) != 0)
+    for (; next_metadata(&cursor, end, "\247.symbol", &symbol); start = cursor) {
+        if (symbol.length < suffix)
             continue;
+        WR_TRY(wr_signatures_add(list, symbol.start, symbol.length - suffix, &parameters));
         while (next_number(&start, cursor, "\247.offset", &offset) &&
                next_number(&start, cursor, "\245.size", &size) &&
                next_metadata(&start, cursor, "\253.value_kind", &kind) &&
                !wr_has_magic(kind.start, kind.length, "hidden_"))
-            WR_TRY(wr_parameters_add(list, offset, size));
-        return WEIR_OK;
+            WR_TRY(wr_parameters_add(parameters, offset, size));
     }
-    return WEIR_ERR_UNSUPPORTED;
+    return WEIR_OK;
 }

@@ -3,6 +3,7 @@
 
 #include "common/base/error.h"
 #include "toolchain/elf.h"
+#include "toolchain/signatures.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -197,13 +198,10 @@ weir_status wr_cuda_check_image(const void *image, size_t size, const char *arch
 
 /* The section .nv.info.SYMBOL is a series of attributes: a format, a kind, and either a value or
  * the length of what follows. A parameter's has its position, its offset and its size. */
-weir_status wr_cuda_read_parameters(weir_image cubin, const char *symbol, wr_parameters *list)
+static weir_status read_parameters(weir_image info, wr_parameters *list)
 {
     enum { WITH_LENGTH = 4, PARAMETER = 0x17, LARGE_PARAMETER = 0x45, PARAMETER_BYTES = 16 };
-    wr_elf elf;
 
-    WR_TRY(wr_elf_open(cubin.data, cubin.size, &elf));
-    weir_image info = wr_elf_section_named(&elf, ".nv.info.", symbol);
     for (size_t at = 0, length; wr_within(at, 4, info.size); at += length) {
         uint64_t kind = wr_get_le(info.data, at + 1, 1);
 
@@ -218,5 +216,27 @@ weir_status wr_cuda_read_parameters(weir_image cubin, const char *symbol, wr_par
         list->items[position] = (wr_parameter){wr_get_le(info.data, at + 10, 2),
                                                kind == PARAMETER ? rest >> 18 : rest & 0xffff};
     }
-    return info.data != NULL ? WEIR_OK : WEIR_ERR_UNSUPPORTED;
+    return WEIR_OK;
+}
+
+weir_status wr_cuda_read_signatures(weir_image image, wr_signatures *list)
+{
+    static const char prefix[] = ".nv.info.";
+    wr_parameters *parameters = NULL;
+    wr_elf elf;
+
+    if (wr_cuda_format_of(image.data, image.size) != WR_CUDA_CUBIN)
+        return WEIR_OK;
+    WR_TRY(wr_elf_open(image.data, image.size, &elf));
+    for (size_t i = 1; i < elf.header.e_shnum; i++) {
+        const char *name;
+        weir_image info = wr_elf_section_contents(&elf, i, &name);
+
+        if (!wr_starts_with(name, prefix))
+            continue;
+        name += strlen(prefix);
+        WR_TRY(wr_signatures_add(list, name, strlen(name), &parameters));
+        WR_TRY(read_parameters(info, parameters));
+    }
+    return WEIR_OK;
 }

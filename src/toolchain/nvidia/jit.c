@@ -2,6 +2,7 @@
 
 #include "common/base/error.h"
 #include "common/base/file.h"
+#include "toolchain/signatures.h"
 
 #include <stdlib.h>
 
@@ -124,14 +125,16 @@ weir_status wr_cuda_jit_link(const wr_cuda_jit *jit, const weir_image *images, s
 static weir_status read_parameters(const wr_cuda_jit *jit, weir_image image, const char *symbol,
                                    wr_parameters *list)
 {
+    wr_signatures all = {0};
     wr_bytes cubin;
 
-    if (wr_cuda_format_of(image.data, image.size) == WR_CUDA_CUBIN)
-        return wr_cuda_read_parameters(image, symbol, list);
     if (wr_cuda_jit_link(jit, &image, 1, &cubin) != WEIR_OK)
         return WEIR_ERR_UNSUPPORTED;
     weir_status status =
-        wr_cuda_read_parameters((weir_image){cubin.data, cubin.size}, symbol, list);
+        wr_signatures_read(wr_cuda_read_signatures, (weir_image){cubin.data, cubin.size}, &all);
+    if (status == WEIR_OK)
+        status = wr_signatures_copy(&all, symbol, list);
+    wr_signatures_free(&all);
     free(cubin.data);
     return status;
 }

@@ -11,8 +11,7 @@ typedef enum wr_cuda_format { WR_CUDA_PTX, WR_CUDA_CUBIN, WR_CUDA_FATBIN } wr_cu
 
 wr_cuda_format wr_cuda_format_of(const void *image, size_t size);
 weir_status wr_cuda_check_image(const void *image, size_t size, const char *arch);
-/* From a checked cubin. */
-weir_status wr_cuda_read_parameters(weir_image cubin, const char *symbol, wr_parameters *list);
+wr_signature_reader wr_cuda_read_signatures; /* only a cubin has them */
 /* 90 for "sm_90", "sm_90a" or "compute_90"; 0 for any other kind of name. */
 unsigned wr_cuda_arch_number(const char *arch);
 
