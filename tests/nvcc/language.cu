@@ -20,6 +20,7 @@ __global__ void store(int *out, point p, unsigned, long extra) { *out = p.x * p.
 __global__ void store(int out[], std::size_t n) { out[0] = -(int)n; }
 extern "C" __global__ void plain_c(int *out) { *out = 11; }
 static void __global__ nothing(void) {}
+static_assert(sizeof(pow(1.5f, 2)) == 8 && sizeof(std::pow(1.5f, 2)) == 8, "nvcc follows C++");
 namespace outer { namespace inner {
 template <class T> __global__ void total(T *total) { atomicAdd(total, (T)threadIdx.x); }
 extern "C" __global__ void nested_c(int *out) { *out = 12; }

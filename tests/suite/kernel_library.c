@@ -40,6 +40,11 @@ TEST(kernel_library, stated_roundings_give_the_gpus_bits, NEEDS_KERNELS)
     compare_with_the_record("rounding.cu");
 }
 
+TEST(kernel_library, overloads_and_intrinsics_give_the_gpus_types_and_bits, NEEDS_KERNELS)
+{
+    compare_with_the_record("overloads.cu");
+}
+
 TEST(kernel_library, half_and_bfloat16_give_the_gpus_bits, NEEDS_KERNELS | NEEDS_HEAVY)
 {
     compare_with_the_record("small_floats.cu");

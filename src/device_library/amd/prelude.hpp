@@ -25,6 +25,7 @@
 #define assert(...)                                                                                \
     ((__VA_ARGS__) ? (void)0 : __assert_fail(#__VA_ARGS__, __FILE__, __LINE__, __func__))
 #endif
+#define __tanhf tanhf
 #define __brkpt() __trap()
 #define __trap() __builtin_trap()
 #ifndef __grid_constant__
@@ -49,6 +50,23 @@ template <class = void> __device__ inline unsigned atomicDec_system(unsigned *at
 {
     return __weir::update(at,
                           [=](unsigned old) { return old == 0 || old > most ? most : old - 1; });
+}
+
+template <class = void> __device__ inline long long atomicMin(long long *at, long long value)
+{
+    return __atomic_fetch_min(at, value, __ATOMIC_RELAXED);
+}
+
+template <class = void> __device__ inline long long atomicMax(long long *at, long long value)
+{
+    return __atomic_fetch_max(at, value, __ATOMIC_RELAXED);
+}
+
+template <class = void>
+__device__ inline unsigned short atomicCAS(unsigned short *at, unsigned short expected,
+                                           unsigned short value)
+{
+    return __sync_val_compare_and_swap(at, expected, value);
 }
 
 namespace __weir

@@ -12,16 +12,21 @@ __WEIR_EXTREMES(u, unsigned)
 __WEIR_EXTREMES(ll, long long)
 __WEIR_EXTREMES(ull, unsigned long long)
 
-#define __WEIR_DOT(T, Byte)                                                                        \
-    template <class = void> __WEIR_ANYWHERE inline T __dp4a(T x, T y, T sum)                       \
+/* Adds the products of x's parts and of y's bytes from bit `first` on. */
+#define __WEIR_DOT(name, T, Part, Byte, first)                                                     \
+    template <class = void> __WEIR_ANYWHERE inline T name(T x, T y, T sum)                         \
     {                                                                                              \
-        for (int shift = 0; shift < 32; shift += 8)                                                \
-            sum = (T)((unsigned)sum + (unsigned)((Byte)(x >> shift) * (Byte)(y >> shift)));        \
+        for (unsigned i = 0; i < 32; i += 8 * sizeof(Part))                                        \
+            sum = (T)((unsigned)sum + (Part)(x >> i) * (Byte)(y >> (first + i / sizeof(Part))));   \
         return sum;                                                                                \
     }
+#define __WEIR_DOTS(T, sign)                                                                       \
+    __WEIR_DOT(__dp4a, T, sign char, sign char, 0)                                                 \
+    __WEIR_DOT(__dp2a_lo, T, sign short, sign char, 0)                                             \
+    __WEIR_DOT(__dp2a_hi, T, sign short, sign char, 16)
 
-__WEIR_DOT(int, signed char)
-__WEIR_DOT(unsigned, unsigned char)
+__WEIR_DOTS(int, signed)
+__WEIR_DOTS(unsigned, unsigned)
 
 #define __WEIR_LOAD(name, value)                                                                   \
     template <class T> __WEIR_ANYWHERE inline T name(const T *address)                             \
@@ -60,6 +65,7 @@ __WEIR_OVERRIDE(int __hadd(int x, int y)) { return (int)(((long long)x + y) >> 1
 __WEIR_OVERRIDE(int __rhadd(int x, int y)) { return (int)(((long long)x + y + 1) >> 1); }
 __WEIR_OVERRIDE(unsigned __uhadd(unsigned x, unsigned y)) { return (unsigned)(((long long)x + y) >> 1); }
 __WEIR_OVERRIDE(unsigned __urhadd(unsigned x, unsigned y)) { return (unsigned)(((long long)x + y + 1) >> 1); }
+__WEIR_OVERRIDE(unsigned __sad(int x, int y, unsigned z)) { return x > y ? z + x - y : z + y - x; }
 __WEIR_OVERRIDE(unsigned __umul24(unsigned x, unsigned y)) { return (x & 0xffffff) * (y & 0xffffff); }
 __WEIR_OVERRIDE(float __saturatef(float x)) { return x > 0 ? (x < 1 ? x : 1.0F) : 0.0F; }
 // clang-format on

@@ -89,6 +89,9 @@ template <class T> __WEIR_ANYWHERE inline T extreme(T a, T b, bool greatest, boo
 // clang-format off
 #define __WEIR_SMALL(Result, name, parameters, ...)                                                \
     template <class = void> __WEIR_ANYWHERE inline Result name parameters { return __VA_ARGS__; }
+/* For those of HIP's own that treat a NaN, or the sign of zero, in another way than CUDA's. */
+#define __WEIR_SMALL_OURS(Result, name, parameters, ...)                                           \
+    __WEIR_OVERRIDE(Result name parameters) { return __VA_ARGS__; }
 
 #define __WEIR_SMALL_OPERATOR(T, op, value)                                                        \
     friend __WEIR_ANYWHERE T operator op(const T &a, const T &b) { return value(op); }             \
@@ -156,22 +159,24 @@ template <class T> __WEIR_ANYWHERE inline T extreme(T a, T b, bool greatest, boo
 #define __WEIR_SMALL_1(T, T2, name, name2, value)                                                  \
     __WEIR_SMALL(T, name, (T a), T(value))                                                         \
     __WEIR_SMALL(T2, name2, (T2 a), T2(name(__weir::low(a)), name(__weir::high(a))))
-#define __WEIR_SMALL_2(T, T2, name, name2, value)                                                  \
-    __WEIR_SMALL(T, name, (T a, T b), T(value))                                                    \
-    __WEIR_SMALL(T2, name2, (T2 a, T2 b), T2(name(__weir::low(a), __weir::low(b)), name(__weir::high(a), __weir::high(b))))
-#define __WEIR_SMALL_3(T, T2, name, name2, value)                                                  \
-    __WEIR_SMALL(T, name, (T a, T b, T c), T(value))                                               \
-    __WEIR_SMALL(T2, name2, (T2 a, T2 b, T2 c),                                                    \
+#define __WEIR_SMALL_2(whose, T, T2, name, name2, value)                                           \
+    __WEIR_SMALL##whose(T, name, (T a, T b), T(value))                                             \
+    __WEIR_SMALL##whose(T2, name2, (T2 a, T2 b), T2(name(__weir::low(a), __weir::low(b)), name(__weir::high(a), __weir::high(b))))
+#define __WEIR_SMALL_3(whose, T, T2, name, name2, value)                                           \
+    __WEIR_SMALL##whose(T, name, (T a, T b, T c), T(value))                                        \
+    __WEIR_SMALL##whose(T2, name2, (T2 a, T2 b, T2 c),                                             \
                  T2(name(__weir::low(a), __weir::low(b), __weir::low(c)), name(__weir::high(a), __weir::high(b), __weir::high(c))))
 #define __WEIR_SMALL_ARITHMETIC(T, T2, name, op)                                                   \
-    __WEIR_SMALL_2(T, T2, name, name##2, a op b)                                                   \
-    __WEIR_SMALL_2(T, T2, name##_rn, name##2_rn, __weir::kept(float(a) op float(b)))               \
-    __WEIR_SMALL_2(T, T2, name##_sat, name##2_sat, __saturatef(float(a op b)))
+    __WEIR_SMALL_2(, T, T2, name, name##2, a op b)                                                 \
+    __WEIR_SMALL_2(, T, T2, name##_rn, name##2_rn, __weir::kept(float(a) op float(b)))             \
+    __WEIR_SMALL_2(_OURS, T, T2, name##_sat, name##2_sat, __saturatef(float(a op b)))
 #define __WEIR_SMALL_TEST(T, T2, name, holds)                                                      \
-    __WEIR_SMALL(bool, __h##name, (T a, T b), holds)                                               \
-    __WEIR_SMALL(T2, __h##name##2, (T2 a, T2 b),                                                   \
-                 T2(T(int(__h##name(__weir::low(a), __weir::low(b)))), T(int(__h##name(__weir::high(a), __weir::high(b))))))         \
-    __WEIR_SMALL(bool, __hb##name##2, (T2 a, T2 b), __h##name(__weir::low(a), __weir::low(b)) && __h##name(__weir::high(a), __weir::high(b)))
+    __WEIR_SMALL_OURS(bool, __h##name, (T a, T b), holds)                                          \
+    __WEIR_SMALL_OURS(T2, __h##name##2, (T2 a, T2 b),                                              \
+                 T2(T(int(__h##name(__weir::low(a), __weir::low(b)))), T(int(__h##name(__weir::high(a), __weir::high(b)))))) \
+    __WEIR_SMALL_OURS(unsigned, __h##name##2_mask, (T2 a, T2 b),                                   \
+                 0xffffU * __h##name(__weir::low(a), __weir::low(b)) + 0xffff0000U * __h##name(__weir::high(a), __weir::high(b))) \
+    __WEIR_SMALL_OURS(bool, __hb##name##2, (T2 a, T2 b), __h##name(__weir::low(a), __weir::low(b)) && __h##name(__weir::high(a), __weir::high(b)))
 #define __WEIR_SMALL_TESTS(T, T2, name, holds)                                                     \
     __WEIR_SMALL_TEST(T, T2, name, holds)                                                          \
     __WEIR_SMALL_TEST(T, T2, name##u, __hisnan(a) || __hisnan(b) || (holds))
@@ -205,27 +210,27 @@ template <class T> __WEIR_ANYWHERE inline T extreme(T a, T b, bool greatest, boo
     __WEIR_SMALL(T2, __floats2##name##2_rn, (float x, float y), T2(T(x), T(y)))                    \
     __WEIR_SMALL(T2, __float22##name##2_rn, (float2 v), T2(T(float(v.x)), T(float(v.y))))          \
     __WEIR_OVERRIDE(float2 __##name##22float2(T2 a)) { return make_float2(__weir::low(a), __weir::high(a)); } \
-    __WEIR_SMALL(float, __low2float, (T2 a), __weir::low(a))                                               \
-    __WEIR_SMALL(float, __high2float, (T2 a), __weir::high(a))                                              \
-    __WEIR_SMALL(T, __low2##name, (T2 a), __weir::low(a))                                                     \
-    __WEIR_SMALL(T, __high2##name, (T2 a), __weir::high(a))                                                    \
-    __WEIR_SMALL(T2, __low2##name##2, (T2 a), T2(__weir::low(a), __weir::low(a)))                                        \
-    __WEIR_SMALL(T2, __high2##name##2, (T2 a), T2(__weir::high(a), __weir::high(a)))                                       \
-    __WEIR_SMALL(T2, __lows2##name##2, (T2 a, T2 b), T2(__weir::low(a), __weir::low(b)))                                 \
-    __WEIR_SMALL(T2, __highs2##name##2, (T2 a, T2 b), T2(__weir::high(a), __weir::high(b)))                                \
-    __WEIR_SMALL(T2, __lowhigh2highlow, (T2 a), T2(__weir::high(a), __weir::low(a)))                                      \
+    __WEIR_SMALL(float, __low2float, (T2 a), __weir::low(a))                                       \
+    __WEIR_SMALL(float, __high2float, (T2 a), __weir::high(a))                                     \
+    __WEIR_SMALL(T, __low2##name, (T2 a), __weir::low(a))                                          \
+    __WEIR_SMALL(T, __high2##name, (T2 a), __weir::high(a))                                        \
+    __WEIR_SMALL(T2, __low2##name##2, (T2 a), T2(__weir::low(a), __weir::low(a)))                  \
+    __WEIR_SMALL(T2, __high2##name##2, (T2 a), T2(__weir::high(a), __weir::high(a)))               \
+    __WEIR_SMALL(T2, __lows2##name##2, (T2 a, T2 b), T2(__weir::low(a), __weir::low(b)))           \
+    __WEIR_SMALL(T2, __highs2##name##2, (T2 a, T2 b), T2(__weir::high(a), __weir::high(b)))        \
+    __WEIR_SMALL(T2, __lowhigh2highlow, (T2 a), T2(__weir::high(a), __weir::low(a)))               \
     __WEIR_SMALL(bool, __hisnan, (T a), float(a) != float(a))                                      \
-    __WEIR_SMALL(T2, __hisnan2, (T2 a), T2(T(int(__hisnan(__weir::low(a)))), T(int(__hisnan(__weir::high(a))))))    \
+    __WEIR_SMALL(T2, __hisnan2, (T2 a), T2(T(int(__hisnan(__weir::low(a)))), T(int(__hisnan(__weir::high(a)))))) \
     __WEIR_OVERRIDE(int __hisinf(T a)) { return __builtin_isinf(float(a)) ? float(a) < 0 ? -1 : 1 : 0; } \
     __WEIR_SMALL_ARITHMETIC(T, T2, __hadd, +) __WEIR_SMALL_ARITHMETIC(T, T2, __hsub, -)            \
-    __WEIR_SMALL_ARITHMETIC(T, T2, __hmul, *) __WEIR_SMALL_2(T, T2, __hdiv, __h2div, a / b)        \
-    __WEIR_SMALL_2(T, T2, __hmax, __hmax2, __weir::extreme(a, b, true, false))                     \
-    __WEIR_SMALL_2(T, T2, __hmin, __hmin2, __weir::extreme(a, b, false, false))                    \
-    __WEIR_SMALL_2(T, T2, __hmax_nan, __hmax2_nan, __weir::extreme(a, b, true, true))              \
-    __WEIR_SMALL_2(T, T2, __hmin_nan, __hmin2_nan, __weir::extreme(a, b, false, true))             \
-    __WEIR_SMALL_3(T, T2, __hfma, __hfma2, __weir::fused(float(a), float(b), float(c)))            \
-    __WEIR_SMALL_3(T, T2, __hfma_sat, __hfma2_sat, __saturatef(float(__hfma(a, b, c))))            \
-    __WEIR_SMALL_3(T, T2, __hfma_relu, __hfma2_relu, __hmax_nan(__hfma(a, b, c), T(0)))            \
+    __WEIR_SMALL_ARITHMETIC(T, T2, __hmul, *) __WEIR_SMALL_2(, T, T2, __hdiv, __h2div, a / b)      \
+    __WEIR_SMALL_2(_OURS, T, T2, __hmax, __hmax2, __weir::extreme(a, b, true, false))              \
+    __WEIR_SMALL_2(_OURS, T, T2, __hmin, __hmin2, __weir::extreme(a, b, false, false))             \
+    __WEIR_SMALL_2(_OURS, T, T2, __hmax_nan, __hmax2_nan, __weir::extreme(a, b, true, true))       \
+    __WEIR_SMALL_2(_OURS, T, T2, __hmin_nan, __hmin2_nan, __weir::extreme(a, b, false, true))      \
+    __WEIR_SMALL_3(, T, T2, __hfma, __hfma2, __weir::fused(float(a), float(b), float(c)))          \
+    __WEIR_SMALL_3(_OURS, T, T2, __hfma_sat, __hfma2_sat, __saturatef(float(__hfma(a, b, c))))     \
+    __WEIR_SMALL_3(, T, T2, __hfma_relu, __hfma2_relu, __hmax_nan(__hfma(a, b, c), T(0)))          \
     __WEIR_SMALL_1(T, T2, __hneg, __hneg2, -a)                                                     \
     __WEIR_SMALL_1(T, T2, __habs, __habs2, fabsf(float(a)))                                        \
     __WEIR_SMALL_1(T, T2, hrcp, h2rcp, 1 / float(a))                                               \
@@ -244,11 +249,11 @@ template <class T> __WEIR_ANYWHERE inline T extreme(T a, T b, bool greatest, boo
 #ifdef WEIR_ON_HOST
 #define __WEIR_SMALL_SHUFFLES(T)
 #else
-#define __WEIR_SMALL_SHUFFLE(T, name, Lane)                                                           \
-    template <class = void> __device__ inline T name(T x, Lane lane, int width = warpSize)          \
+#define __WEIR_SMALL_SHUFFLE(T, name, Lane)                                                        \
+    template <class = void> __device__ inline T name(T x, Lane lane, int width = warpSize)         \
     { return __weir::bits<T>(name(__weir::bits<int>(x), lane, width)); }
 #define __WEIR_SMALL_SHUFFLES(T)                                                                   \
-    __WEIR_SMALL_SHUFFLE(T, __shfl, int) __WEIR_SMALL_SHUFFLE(T, __shfl_up, unsigned)                             \
+    __WEIR_SMALL_SHUFFLE(T, __shfl, int) __WEIR_SMALL_SHUFFLE(T, __shfl_up, unsigned)              \
     __WEIR_SMALL_SHUFFLE(T, __shfl_down, unsigned) __WEIR_SMALL_SHUFFLE(T, __shfl_xor, int)
 #endif
 // clang-format on

@@ -21,7 +21,6 @@ __WEIR_DEFINE(unsigned long long __umul64hi(unsigned long long x, unsigned long 
 #endif
 __WEIR_DEFINE(int __mul24(int x, int y),
               (int)((int64_t)((int)((unsigned)x << 8) >> 8) * ((int)((unsigned)y << 8) >> 8)))
-__WEIR_DEFINE(unsigned __sad(int x, int y, unsigned z), z + (unsigned)llabs((int64_t)x - y))
 __WEIR_DEFINE(unsigned __usad(unsigned x, unsigned y, unsigned z), z + (x > y ? x - y : y - x))
 __WEIR_DEFINE(unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift),
               (unsigned)(((uint64_t)high << 32 | low) << umin(shift, 32) >> 32))

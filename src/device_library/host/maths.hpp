@@ -71,8 +71,9 @@ long long llabs(long long x) noexcept;
 }
 // clang-format on
 
-/* A GPU keeps a float with an int for its exponent, which C++ makes a double. The second keeps the
- * other types from becoming floats, and its empty pack yields to <cmath>. */
+/* NVRTC and HIP keep a float with an int for its exponent, which C++ and nvcc make a double. The
+ * second keeps the other types from becoming floats, and its empty pack yields to <cmath>. */
+#if !defined(__WEIR_PROGRAM) || defined(__HIP__)
 template <class N, class = typename __weir::when<__is_same(N, int)>::type>
 inline float pow(float x, N n)
 {
@@ -86,6 +87,7 @@ inline double pow(T x, N n, None...)
 {
     return pow((double)x, (double)n);
 }
+#endif
 
 template <class T> inline __weir::real<T> abs(T x)
 {
@@ -102,6 +104,12 @@ inline typename __weir::when<(sizeof(T) > sizeof(int)), decltype(T() % 2)>::type
     template <class T> inline __weir::real<T, bool> name(T x)                                      \
     {                                                                                              \
         return __builtin_##name(x);                                                                \
+    }                                                                                              \
+    template <class T, class... None,                                                              \
+              class = typename __weir::when<!__is_class(T), decltype(T() % 2)>::type>              \
+    inline bool name(T x, None...)                                                                 \
+    {                                                                                              \
+        return __builtin_##name((double)x);                                                        \
     }
 
 __WEIR_CLASS(isfinite)

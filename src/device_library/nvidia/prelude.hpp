@@ -112,6 +112,12 @@ WEIR_WHOLES(long long)
     {                                                                                              \
         return name((double)x);                                                                    \
     }
+#define WEIR_CLASS(name)                                                                           \
+    template <class T, class = typename weir_maths::number<T>::whole>                              \
+    __device__ inline bool name(T x)                                                               \
+    {                                                                                              \
+        return name((double)x);                                                                    \
+    }
 #define WEIR_BINARY(name)                                                                          \
     template <class A, class B, class = typename weir_maths::number<A>::real>                      \
     __device__ inline typename weir_maths::number<B>::real name(A a, B b)                          \
@@ -120,6 +126,11 @@ WEIR_WHOLES(long long)
     }
 __WEIR_EACH_UNARY(WEIR_UNARY)
 __WEIR_EACH_BINARY(WEIR_BINARY)
+WEIR_CLASS(isfinite)
+WEIR_CLASS(isinf)
+WEIR_CLASS(isnan)
+WEIR_CLASS(signbit)
+#undef WEIR_CLASS
 #undef WEIR_UNARY
 #undef WEIR_BINARY
 

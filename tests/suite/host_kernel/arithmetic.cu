@@ -82,6 +82,8 @@ KERNEL(integers)
     EXPECT(__funnelshift_lc(x, 0xab, 40) == x && __funnelshift_rc(x, 0xab, 40) == 0xab);
     EXPECT(__sad(opaque(-3), 4, 10) == 17 && __hadd(opaque(INT_MAX), INT_MAX) == INT_MAX);
     EXPECT(__dp4a(opaque(0x01ff0203), 0x01020304, 100) == 117);
+    EXPECT(__dp2a_lo(opaque(0x0002ffff), 0x01020304, 9) == 11 &&
+           __dp2a_hi(x, 0x01000000u, 0u) == 0x1234);
     EXPECT(min(opaque(-1), 1) == -1 && min(opaque(-1), 1u) == 1 && max(x, 1u) == x);
     EXPECT(abs(opaque(-(1ll << 40))) == 1ll << 40 && abs(opaque(-3)) == 3);
     DONE();
@@ -113,6 +115,7 @@ KERNEL(maths)
     static_assert(sizeof(abs(y)) == 4 && sizeof(max(y, x)) == 8 && sizeof(fma(y, y, y)) == 4, "");
     EXPECT(abs(-y) == y && fmaxf(y, nanf("")) == y && min(nanf(""), y) == y);
     EXPECT(isnan(sqrt(-x)) && isinf(1 / (y - y)) && isfinite(x) && signbit(-y));
+    EXPECT(!isnan(opaque(1)) && !isinf(opaque(2L)) && isfinite(opaque(3u)) && signbit(opaque(-4)));
     EXPECT(sinpi(4 * x) == 0 && cospi(2 * x) == 0 && cospif(4 * y) == -1);
     NEAR(rsqrt(x), 1.1547005383792515, 1e-14);
     NEAR(sinpi(x), 0.7071067811865476, 1e-14);
