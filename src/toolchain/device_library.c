@@ -77,39 +77,50 @@ static const struct {
      "mma.h"},
 };
 
-#define EACH_WORD(at, length, list)                                                                \
-    for (const char *at = (list); ((length) = (int)strcspn(at, " ")) > 0;                          \
-         at += (length) + (at[length] == ' '))
+/* Starts as {list, 0}. */
+typedef struct word {
+    const char *at;
+    int length;
+} word;
+
+static bool next_word(word *each)
+{
+    each->at += each->length + (each->at[each->length] == ' ');
+    each->length = (int)strcspn(each->at, " ");
+    return each->length > 0;
+}
+
+static word headers_of(size_t stand_in, unsigned readers)
+{
+    return (word){stand_ins[stand_in].readers & readers ? stand_ins[stand_in].headers : "", 0};
+}
 
 bool wr_device_library_has(const char *header, unsigned targets)
 {
-    int length;
-
     for (size_t i = 0; i < WR_COUNT(stand_ins); i++)
-        EACH_WORD(at, length, stand_ins[i].readers & targets ? stand_ins[i].headers : "")
-    if (strncmp(at, header, (size_t)length) == 0 && header[length] == '\0')
-        return true;
+        for (word each = headers_of(i, targets); next_word(&each);)
+            if (strncmp(each.at, header, (size_t)each.length) == 0 && header[each.length] == '\0')
+                return true;
     return strcmp(header, "weir/types.h") == 0;
 }
 
-static weir_status write_stand_in(const wr_scratch *scratch, const char *header, int length,
-                                  const char *text, bool yields)
+static weir_status write_stand_in(const wr_scratch *scratch, word header, const char *text,
+                                  bool yields)
 {
     char name[WR_SCRATCH_NAME_BYTES];
 
-    (void)snprintf(name, sizeof(name), WR_DEVICE_HEADERS "/%.*s", length, header);
+    (void)snprintf(name, sizeof(name), WR_DEVICE_HEADERS "/%.*s", header.length, header.at);
     if (!yields)
         return wr_scratch_print(scratch, name, "%s\n", text);
     return wr_scratch_print(
         scratch, name,
         "#ifdef __WEIR_PROGRAM\n#pragma GCC system_header\n#include_next <%.*s>\n#else\n%s#endif\n",
-        length, header, text);
+        header.length, header.at, text);
 }
 
 weir_status wr_device_library_write(const wr_scratch *scratch, unsigned reader)
 {
     char name[WR_SCRATCH_NAME_BYTES];
-    int length;
 
     for (size_t i = 0; i < WR_COUNT(files); i++) {
         (void)snprintf(name, sizeof(name), WR_DEVICE_LIBRARY "/%s", files[i].name);
@@ -118,8 +129,8 @@ weir_status wr_device_library_write(const wr_scratch *scratch, unsigned reader)
                                 files[i].name, (const char *)files[i].text));
     }
     for (size_t i = 0; i < WR_COUNT(stand_ins); i++)
-        EACH_WORD(at, length, stand_ins[i].readers & reader ? stand_ins[i].headers : "")
-    WR_TRY(write_stand_in(scratch, at, length, stand_ins[i].text, stand_ins[i].readers & YIELDS));
+        for (word each = headers_of(i, reader); next_word(&each);)
+            WR_TRY(write_stand_in(scratch, each, stand_ins[i].text, stand_ins[i].readers & YIELDS));
     return WEIR_OK;
 }
 
@@ -152,17 +163,15 @@ void wr_device_library_add_folders(const wr_scratch *scratch, const wr_compile_j
 /* No macro can define another, so the vectors are renamed from here. */
 static void rename_vectors(FILE *out)
 {
-    int length;
+    word type = {"char uchar short ushort int uint long ulong longlong ulonglong float double", 0};
+    char name[16];
 
-    EACH_WORD(at, length,
-              "char uchar short ushort int uint long ulong longlong ulonglong float double")
-    for (int count = 1; count <= 4; count++) {
-        char name[16];
-
-        snprintf(name, sizeof(name), "%.*s%d", length, at, count);
-        fprintf(out, "#define %s __weir_%s\n#define make_%s make___weir_%s\n", name, name, name,
-                name);
-    }
+    while (next_word(&type))
+        for (int count = 1; count <= 4; count++) {
+            (void)snprintf(name, sizeof(name), "%.*s%d", type.length, type.at, count);
+            fprintf(out, "#define %s __weir_%s\n#define make_%s make___weir_%s\n", name, name, name,
+                    name);
+        }
 }
 
 weir_status wr_device_library_frame(const wr_compile_job *job, const wr_toolchain *toolchain,

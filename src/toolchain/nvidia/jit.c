@@ -126,7 +126,7 @@ static weir_status read_parameters(const wr_cuda_jit *jit, weir_image image, con
                                    wr_parameters *list)
 {
     wr_signatures all = {0};
-    wr_bytes cubin;
+    wr_bytes cubin = {0};
 
     if (wr_cuda_jit_link(jit, &image, 1, &cubin) != WEIR_OK)
         return WEIR_ERR_UNSUPPORTED;
