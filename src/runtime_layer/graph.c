@@ -45,8 +45,10 @@ static cudaError_t find(const void *handle, recording **held)
 {
     layer_entry entry;
 
-    if (!layer_recall(LAYER_GRAPH, handle, &entry))
-        return layer_fail(cudaErrorInvalidValue, "the graph is not a live one");
+    if (!layer_recall(LAYER_GRAPH, handle, &entry)) {
+        (void)layer_fail(cudaErrorInvalidValue, "the graph is not a live one");
+        return cudaErrorInvalidValue; /* in the static analyzer's sight */
+    }
     *held = entry.value;
     return cudaSuccess;
 }
@@ -150,11 +152,12 @@ cudaError_t layer_GraphDebugDotPrint(cudaGraph_t graph, const char *path, unsign
 
 cudaError_t layer_GraphDestroy(cudaGraph_t graph)
 {
+    recording *held = NULL;
     layer_entry entry;
 
-    if (!layer_forget(LAYER_GRAPH, graph, &entry))
-        return layer_fail(cudaErrorInvalidValue, "the graph is not a live one");
-    release(entry.value);
+    TRY(find(graph, &held));
+    if (layer_forget(LAYER_GRAPH, graph, &entry))
+        release(held);
     return cudaSuccess;
 }
 
