@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([weir], [0.1.0])
+AC_INIT([weir], [0.2.0])
 AC_CONFIG_SRCDIR([include/weir.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
@@ -11,7 +11,7 @@ AM_SILENT_RULES([yes])
 # Libtool's current:revision:age, apart from the release number. At a release: code changed,
 # revision + 1; functions added, current + 1, revision 0, age + 1, and a new node in
 # packaging/weir.map. Nothing is ever removed or changed, so the soname stays.
-AC_SUBST([WEIR_LT_VERSION], [0:0:0])
+AC_SUBST([WEIR_LT_VERSION], [1:0:1])
 
 AS_CASE([$host_os], [linux*], [], [AC_MSG_ERROR([weir runs on Linux only, not on $host_os])])
 AS_CASE([$prefix$exec_prefix$libdir], [*" "*],

@@ -11,7 +11,7 @@ extern "C" {
 
 /** Get the version of the library in use.
  *
- * Returns a static string such as "0.1.0". With a shared library it can be newer than
+ * Returns a static string such as "0.2.0". With a shared library it can be newer than
  * WEIR_VERSION_MAJOR, WEIR_VERSION_MINOR and WEIR_VERSION_PATCH, which describe the headers.
  */
 WEIR_API const char *weir_version(void);
