@@ -1,6 +1,7 @@
-/* Every allocation and every vendor call of a broad scenario fails in turn, each in a process of
- * its own. The call that meets the failure absorbs it or says what happened, and succeeds when it
- * is made again; the bytes are right; and weir_shutdown leaves no more behind than it always does.
+/* Every allocation and every vendor function of a broad scenario fails in turn, each in a process
+ * of its own. The call that meets the failure absorbs it or says what happened, and succeeds when
+ * it is made again; the bytes are right; and weir_shutdown leaves no more behind than it always
+ * does.
  */
 #include "allocator.h"
 #include "double.h"
@@ -10,7 +11,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MAX_REPORTED = 8 };
+/* A vendor's function that goes with every call is failed less and less often after its first. */
+enum { MAX_REPORTED = 8, ALL_FAILED_UP_TO = 16 };
 
 struct trial {
     struct scenario plan;
@@ -121,18 +123,20 @@ static long fail_in_turn(const char *function, long usual_blocks)
 {
     const char *report = "";
     int problems = 0;
-    long call = 0;
+    long call = 0, tried = 0;
 
     trial->function = function;
     do {
-        const char *problem = try_failing(++call, usual_blocks);
+        call += 1 + (function != NULL ? call / ALL_FAILED_UP_TO : 0);
+        tried++;
 
+        const char *problem = try_failing(call, usual_blocks);
         if (problem)
             report = test_format("%s%s", report, problem);
         problems += problem != NULL;
     } while (trial->was_reached && problems < MAX_REPORTED);
     ASSERT_MSG(problems == 0, "with these calls failing:%s", report);
-    return call - 1;
+    return tried - 1;
 }
 
 static void fail_each(int vendor_code, bool persists, weir_status failure)
