@@ -6,7 +6,6 @@ source "$WEIR_SRCDIR/examples/tests/common.bash"
 library=$WEIR_BUILDDIR/.libs package=$WEIR_BUILDDIR/packaging/weir-check.pc
 [[ -f $library/libweir.so && -f $package ]] || skip "it needs a build tree with the shared library"
 [[ $(nm -D "$library/libweir.so") != *san_init* ]] || skip "the library has a sanitizer of its own"
-[[ $(nm "$WEIR_BUILDDIR/libweir-check.a") != *gcov* ]] || skip "the library counts coverage"
 need_device
 read -ra cflags < <(sed -n 's/^Cflags: //p' "$package")
 read -ra fflags < <(sed -n 's/^fflags=//p' "$package")
