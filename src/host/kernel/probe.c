@@ -405,7 +405,7 @@ bool wr_probe_misaligned(wr_probe *probe, uintptr_t address, size_t alignment, b
         !wr_inspection_wants(probe->inspection, WR_KERNEL_MISALIGNED))
         return true;
     (void)snprintf(detail, sizeof(detail),
-                   "%.80s needs a multiple of %zu, and this is %zu past one", type, alignment,
+                   "%.64s needs a multiple of %zu, and this is %zu past one", type, alignment,
                    address % alignment);
     suspect(probe, WR_KERNEL_MISALIGNED, code, writes ? WR_ABI_WRITE : WR_ABI_READ, address,
             alignment, detail);
