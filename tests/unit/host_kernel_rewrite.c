@@ -92,7 +92,7 @@ TEST(host_rewrite, shared_memory_becomes_thread_local, NEEDS_NOTHING)
 TEST(host_rewrite, variables_are_kept_and_functions_are_not, NEEDS_NOTHING)
 {
     assert_becomes("static __weir_device alignas(8) int a[f(1)] = {g()};",
-                   "static__attribute__((used))");
+                   "static__attribute__((used,retain))");
     assert_becomes("; inline __weir_device int f(int a = 1);", ";inlineintf(");
     assert_becomes("; __weir_device T &T::operator=(T);", ";T&T::");
     assert_becomes("void f() { __weir_shared __weir_device int a; }", "thread_localinta;");
