@@ -3,8 +3,11 @@
 #include "common/base/bytes.h"
 #include "common/base/error.h"
 
+#include <alloca.h>
 #include <stdarg.h>
 #include <stdio.h>
+
+enum { LONGEST_NAME = 256 * 1024 };
 
 /* Of several with one name, an exported one comes first, and so hides the others. */
 static int compare_symbols(const void *left, const void *right)
@@ -41,16 +44,19 @@ const wr_host_symbol *wr_host_symbol_find(const wr_host_symbols *symbols, unsign
                                           const char *format, ...)
 {
     va_list arguments;
-    char *name;
 
     va_start(arguments, format);
-    int length = vasprintf(&name, format, arguments);
+    size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
-    if (length < 0)
+    if (length > LONGEST_NAME)
         return NULL;
-    const wr_host_symbol *found = find(symbols, type, name, (size_t)length);
-    free(name);
-    return found;
+
+    /* Not on the heap, where a lack of room would pass for a missing symbol. */
+    char *name = alloca(length + 1);
+    va_start(arguments, format);
+    (void)vsnprintf(name, length + 1, format, arguments);
+    va_end(arguments);
+    return find(symbols, type, name, length);
 }
 
 /* A mangled name ends with the variable's own, after its length: _ZZ4scanPiE4tile, _ZN2md4tileE. */
