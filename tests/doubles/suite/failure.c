@@ -153,6 +153,7 @@ static void fail_each(int vendor_code, bool persists, weir_status failure)
     setenv("WEIR_COPY_THREADS", "2", 1);
     if (test_machine.is_double) {
         setenv("WEIR_CACHE_DIR", "off", 1);
+        setenv("TMPDIR", "/dev/shm", 1); /* each trial writes the device library for its compile */
         (void)test_double();
     }
     for (int warm = 0; warm < 2; warm++) /* the first fills the kernel cache */
