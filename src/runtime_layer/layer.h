@@ -44,7 +44,7 @@ void layer_reset_settings(int device);
 cudaError_t layer_stream(cudaStream_t native, weir_stream *stream);
 
 /* program.c */
-cudaError_t layer_find_kernel(const void *stub, weir_kernel *kernel, size_t **shared_limit);
+cudaError_t layer_find_kernel(const void *stub, weir_kernel *handle, size_t **shared_limit);
 void layer_unload_device(int device);
 
 #endif

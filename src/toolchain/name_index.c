@@ -25,18 +25,19 @@ static void empty(wr_named_symbols *list)
 
 static weir_status add(wr_named_symbols *list, const char *text, size_t length, bool in_full)
 {
-    wr_named_symbol entry = {strndup(text, length), NULL};
-    weir_status status = entry.symbol == NULL || !WR_ARRAY_RESERVE(list, 1)
-                             ? wr_fail_memory("the module's names")
-                         : in_full ? wr_name_in_full(entry.symbol, &entry.name)
-                                   : wr_name_plain(entry.symbol, &entry.name);
+    char *symbol = WR_ARRAY_RESERVE(list, 1) ? strndup(text, length) : NULL;
+    char *name = NULL;
 
+    if (symbol == NULL)
+        return wr_fail_memory("the module's names");
+
+    weir_status status = in_full ? wr_name_in_full(symbol, &name) : wr_name_plain(symbol, &name);
     if (status != WEIR_OK) {
-        free(entry.symbol);
+        free(symbol);
         return status == WEIR_ERR_NOT_FOUND ? WEIR_OK : status;
     }
-    shorten_long_long(entry.name);
-    list->items[list->count++] = entry;
+    shorten_long_long(name);
+    list->items[list->count++] = (wr_named_symbol){symbol, name};
     return WEIR_OK;
 }
 

@@ -29,7 +29,7 @@ typedef struct weir_runtime_shape {
     struct weir_runtime_shape *outer; /* the launch whose arguments hold this one */
 } weir_runtime_shape;
 
-void weir_runtime_add_kernel(const weir_runtime_kernel *kernel);
+void weir_runtime_add_kernel(const weir_runtime_kernel *given);
 /* `shadow` is the host's variable of that name. */
 void weir_runtime_add_variable(weir_runtime_unit *unit, const void *shadow, const char *name);
 /* Returns the variable's memory. Device code reaches it through a reference called `name`. */

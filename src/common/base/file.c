@@ -103,17 +103,20 @@ static weir_status fail_errno(const char *verb, const char *path)
 
 typedef WR_ARRAY(char) buffer;
 
-/* `expected` is the file's size, where it has one. Leaves room for a NUL. */
+/* `expected` is the file's size, where it has one. Adds a NUL. */
 static weir_status read_to_end(int fd, const char *path, size_t limit, size_t expected,
                                buffer *content)
 {
     while (wr_max(expected, content->count) <= limit) {
-        if (!WR_ARRAY_RESERVE(content, content->count == 0 ? expected + 1 : 1))
+        if (!WR_ARRAY_RESERVE(content, content->count == 0 ? expected + 1 : 1) ||
+            content->items == NULL)
             return wr_fail_memory(path);
         ssize_t count =
             read(fd, content->items + content->count, content->capacity - content->count);
-        if (count == 0)
+        if (count == 0) {
+            content->items[content->count] = '\0';
             return WEIR_OK;
+        }
         if (count < 0 && errno != EINTR)
             return fail_errno("read", path);
         content->count += count < 0 ? 0 : (size_t)count;
@@ -134,7 +137,6 @@ weir_status wr_file_read_open(int fd, const char *path, size_t limit, wr_bytes *
         free(bytes.items);
         return status;
     }
-    bytes.items[bytes.count] = '\0';
     *content = (wr_bytes){bytes.items, bytes.count};
     return WEIR_OK;
 }

@@ -53,7 +53,7 @@ static wr_span run_at(comb runs, uintptr_t at)
  * the numbers shrink as in Euclid's algorithm. */
 static size_t first_hit(size_t offset, size_t step, size_t modulus, size_t window, size_t count)
 {
-    offset %= modulus;
+    offset %= modulus; /* NOLINT(clang-analyzer-core.DivideZero): a shape's strides are not 0 */
     if (offset < window)
         return 0;
     step %= modulus;

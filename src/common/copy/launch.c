@@ -4,7 +4,7 @@ enum { LINE_BYTES = 128 };
 
 wr_divisor wr_divisor_of(unsigned value)
 {
-    if (value == 1)
+    if (value <= 1)
         return (wr_divisor){1, 1, 0};
 
     unsigned shift = 63 - (unsigned)__builtin_clz(value - 1);

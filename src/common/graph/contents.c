@@ -285,8 +285,9 @@ weir_status wr_contents_keep_foreign(void *graph, wr_graph_step *step)
 {
     WR_TRY(store(step, sizeof(wr_launch)));
     *(wr_launch *)step->storage = (wr_launch){0};
-    step->op = (wr_op){
-        .kind = WR_OP_LAUNCH, .run = run_foreign, .kernel = {"other code's work", step->storage}};
+    step->op = (wr_op){.kind = WR_OP_LAUNCH,
+                       .run = run_foreign,
+                       .kernel = {.name = "other code's work", .launch = step->storage}};
     step->foreign = graph;
     return WEIR_OK;
 }

@@ -179,8 +179,8 @@ static wr_lanes furthest_behind(const wr_schedule *schedule, wr_lanes among)
     return lanes;
 }
 
-/* CUDA leaves a mask undefined that lacks its own lane, such as that of the lanes below. It runs here
- * for all lanes that are there, each with its mask, and the checker reports it. */
+/* CUDA leaves a mask undefined that lacks its own lane, such as that of the lanes below. It runs
+ * here for all lanes that are there, each with its mask, and the checker reports it. */
 static void release_strays(wr_schedule *schedule, wr_lanes strays)
 {
     const wr_offer *offers = &schedule->offers[schedule->first];

@@ -272,7 +272,7 @@ static bool can_become(const node *old, const node *fresh)
         return false;
     if (!old->child)
         return true;
-    if (old->child->count != fresh->child->count)
+    if (!fresh->child || old->child->count != fresh->child->count)
         return false;
     for (size_t i = 0; i < old->child->count; i++) {
         const node *a = &old->child->nodes[i], *b = &fresh->child->nodes[i];

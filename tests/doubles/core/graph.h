@@ -62,10 +62,10 @@ int sim_exec_launch(void *handle, void *stream);
 
 /* ---- capture.c ------------------------------------------------------------------------- */
 
-int sim_capture_begin(void *stream, int mode);
-int sim_capture_end(void *stream, void *graph_out);
+int sim_capture_begin(void *handle, int mode);
+int sim_capture_end(void *handle, void *graph_out);
 /* Every output but `status` may be NULL. */
-int sim_capture_info(void *stream, void *status, unsigned long long *id, void *graph, void *nodes,
+int sim_capture_info(void *handle, void *status, unsigned long long *id, void *graph, void *nodes,
                      size_t *count);
 int sim_capture_exchange_mode(void *mode);
 int sim_capture_add(sim_stream *stream, sim_work work);
