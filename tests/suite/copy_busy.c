@@ -91,6 +91,7 @@ TEST(copy_busy, a_copy_works_beside_a_capture_that_weir_cannot_see, NEEDS_GPU | 
     void *foreign, *graph = NULL;
     int ended = 0;
 
+    ASSERT_OK(weir_device_set(0));
     ASSERT_VENDOR_OK(vendor->stream_create(true, &foreign));
     for (int round = 1; round <= 2; round++) {
         ASSERT_OK(weir_memset(device, round, (size_t)ROWS * PITCH));
