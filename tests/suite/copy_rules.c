@@ -292,7 +292,7 @@ TEST(copy_rules, sizes_and_pitches_pass_32_bits_without_kernels,
 }
 
 /* weir remembers the plan of a small batch, which must not outlive what it rests on. */
-TEST(copy_rules, a_repeated_batch_follows_its_boxes_and_its_memory, NEEDS_NOTHING)
+TEST(copy_rules, a_repeated_batch_follows_its_boxes_and_its_memory, NEEDS_UNCHECKED)
 {
     enum { BOXES = 8, PART = SIZE / BOXES };
     char *src = filled(WEIR_MEMORY_DEVICE, FIRST, SIZE);

@@ -62,7 +62,7 @@ static int compare_pointers(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-TEST(load, a_million_blocks_are_apart_and_merge_again, NEEDS_HEAVY)
+TEST(load, a_million_blocks_are_apart_and_merge_again, NEEDS_HEAVY | NEEDS_UNCHECKED)
 {
     enum { SIZE = 200, STRIDE = 7919 }; /* a prime, to free in a scattered order */
     void **blocks = test_alloc(WEIR_HOST, WEIR_MEMORY_PAGEABLE, BLOCKS * sizeof(*blocks));

@@ -239,7 +239,7 @@ TEST(pool_limit, a_trim_waits_for_pending_frees, NEEDS_NOTHING)
     ASSERT_BYTES(relay.seen, relay.value, RELAY_BYTES);
 }
 
-TEST(pool_limit, peak_reserved_stays_near_peak_used, NEEDS_HEAVY)
+TEST(pool_limit, peak_reserved_stays_near_peak_used, NEEDS_HEAVY | NEEDS_UNCHECKED)
 {
     setenv("WEIR_HOST_MEMORY", "16G", 0); /* never touched, so any machine has room */
     for (uint64_t seed = 1; seed <= 3; seed++) {
