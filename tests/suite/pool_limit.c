@@ -57,7 +57,8 @@ static void *take(size_t size, weir_stream stream)
     return block;
 }
 
-TEST(pool_limit, all_of_a_limit_can_be_given_out, NEEDS_NOTHING)
+/* The checker's fills of new blocks keep the device busy, and then cached slabs are cut up. */
+TEST(pool_limit, all_of_a_limit_can_be_given_out, NEEDS_UNCHECKED)
 {
     static const struct {
         size_t size, count, rest;
