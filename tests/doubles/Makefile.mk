@@ -66,7 +66,7 @@ tests_doubles_weir_strict_LDADD = tests/libharness.la libweir_core.la $(CHECK_LI
 tests_doubles_weir_strict_LDFLAGS = \
 	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=posix_memalign \
 	-Wl,--wrap=free,--wrap=strdup,--wrap=strndup,--wrap=vasprintf,--wrap=open_memstream \
-	-Wl,--wrap=tsearch,--wrap=mmap,--wrap=munmap,--wrap=pthread_create
+	-Wl,--wrap=tsearch,--wrap=mmap,--wrap=munmap,--wrap=pthread_create,--wrap=wr_stack_from
 
 if WEIR_TESTS
 check_PROGRAMS += tests/doubles/weir-strict

@@ -1,5 +1,7 @@
 #include "allocator.h"
 
+#include "common/check/stack.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <search.h>
@@ -15,6 +17,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool watching, persists, has_failed;
 static long calls, failing_call, live;
 static void *blocks[MAX_BLOCKS];
+static _Thread_local bool is_kept;
 
 void allocator_watch(long first, bool and_later)
 {
@@ -65,7 +68,7 @@ static bool must_fail(void)
 
 static void *remember(void *block)
 {
-    if (!watching || !block || block == MAP_FAILED)
+    if (!watching || is_kept || !block || block == MAP_FAILED)
         return block;
     pthread_mutex_lock(&lock);
     if (live == MAX_BLOCKS)
@@ -105,6 +108,17 @@ WRAP(tsearch)
 WRAP(mmap)
 WRAP(munmap)
 WRAP(pthread_create)
+WRAP(wr_stack_from)
+
+/* The checker keeps each call stack that it has seen, and a failure leads to calls from new places.
+ */
+wr_stack *__wrap_wr_stack_from(const void *site)
+{
+    is_kept = true;
+    wr_stack *stack = __real_wr_stack_from(site);
+    is_kept = false;
+    return stack;
+}
 
 void *__wrap_malloc(size_t size)
 {

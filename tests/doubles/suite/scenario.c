@@ -14,18 +14,11 @@ enum { SIZE = 4096, PITCH = 64, WIDTH = 24, ROWS = 8, STAGED_SIZE = (1 << 20) + 
 /* A release that fails may have ended its handle all the same. */
 #define STEP(call) ATTEMPT(call, WEIR_OK)
 #define END(call) ATTEMPT(call, WEIR_ERR_INVALID_HANDLE)
-/* Both attempts come from one place, since the checker keeps each call stack that it has seen. */
 #define ATTEMPT(call, also_accepted)                                                               \
     do {                                                                                           \
-        for (volatile int attempt = 0; attempt < 2; attempt++) {                                   \
-            if (attempt == 0)                                                                      \
-                before_call();                                                                     \
-            const weir_status attempted = (call);                                                  \
-            if (attempt == 1)                                                                      \
-                expect_repeated(attempted, (also_accepted), #call);                                \
-            else if (!needs_repeating(attempted, #call))                                           \
-                break;                                                                             \
-        }                                                                                          \
+        before_call();                                                                             \
+        if (needs_repeating((call), #call))                                                        \
+            expect_repeated((call), (also_accepted), #call);                                       \
     } while (0)
 
 static const struct scenario *plan;
