@@ -106,3 +106,42 @@ KERNEL(lanes)
     REAL(__shfl_down_sync(~0u, x, 5, 32));
     WHOLE(__syncthreads_count(n & 1) + 1000 * !!__syncthreads_and(n < 1000) + 2000 * !!__syncthreads_or(n == 7));
 }
+
+/* Each thread has a cell of its own, so the order is known. */
+#define ATOMIC(name, first, ...)                                                                   \
+    {                                                                                              \
+        auto was = first;                                                                          \
+        auto *cell = (decltype(was) *)out.at;                                                      \
+        *cell = was;                                                                               \
+        was = name(cell, __VA_ARGS__);                                                             \
+        WHOLE(word_of(was) * 3 + word_of(*cell));                                                  \
+    }
+
+KERNEL(atomics)
+{
+    const long long p = out.integer(), q = out.integer();
+    const unsigned m = out.random() % 8, n = out.random() % 8;
+    const float a = (int)p, b = (int)q;
+
+    ATOMIC(atomicMin, p, q);
+    ATOMIC(atomicMax_system, (unsigned long long)p, (unsigned long long)q);
+    ATOMIC(atomicMax_block, (int)p, (int)q);
+    ATOMIC(atomicXor_system, (int)p, (int)q);
+    ATOMIC(atomicSub_system, m, n);
+    ATOMIC(atomicInc, m, n);
+    ATOMIC(atomicDec_block, m, n);
+    ATOMIC(atomicDec_system, m, n);
+    ATOMIC(atomicCAS_system, m, n, 9U);
+    ATOMIC(atomicCAS, (unsigned short)m, (unsigned short)n, (unsigned short)9);
+    ATOMIC(atomicExch_system, a, b);
+    ATOMIC(atomicAdd_system, (double)p, (double)q);
+    ATOMIC(atomicMax, a, b);
+}
+
+KERNEL(dot_products)
+{
+    const unsigned m = (unsigned)out.random(), n = (unsigned)out.random();
+
+    WHOLE(__dp2a_lo(m, n, m) + 3ULL * __dp2a_hi(m, n, 7U));
+    WHOLE(__dp2a_lo((int)m, (int)n, -7) + 3ULL * __dp2a_hi((int)m, (int)n, (int)n));
+}

@@ -73,3 +73,53 @@ KERNEL(bfloats)
     REAL(__bfloat1622float2(__float22bfloat162_rn(make_float2(1, f))).y);
     arithmetic(out, a, b, c, __halves2bfloat162(a, b), __halves2bfloat162(c, a));
 }
+
+template <class T, class T2> __device__ __forceinline__ void rarer(results &out, T a, T b, T c, T2 p, T2 q)
+{
+    __shared__ T2 sums;
+
+    SMALL(__hfma_sat(a, b, c) + T(0.0F));
+    SMALL(__hfma_relu(a, b, c) + T(0.0F));
+    SMALL(__hmul_sat(a, b) + T(0.0F));
+    SMALL(__hadd_rn(__hmul_rn(a, b), c));
+    SMALL(__hmax_nan(a, b - b));
+    SMALL(__hmin(a - a, b));
+    SMALL(__hneg(a));
+    SMALL(hceil(a));
+    SMALL(htrunc(a));
+    SMALL(++c);
+    PAIR(__hsub2(__habs2(p), __hneg2(q)));
+    PAIR(__hmax2(p, q));
+    PAIR(__hne2(p - p, q));
+    PAIR(__hisnan2(p - q));
+    WHOLE(__hgtu2_mask(p - p, q));
+    WHOLE(__hbeq2(p, q) + 2 * __hbge2(p, q) + 4 * __hbltu2(p - p, q) + 8 * __hne(a - a, b));
+    WHOLE((p == p) + 2 * (p != q) + 16 * (p <= q) + 32 * (p >= q) + 4 * (p < q) + 8 * (a - a != b));
+
+    if (threadIdx.x == 0)
+        sums = T2(T(0.0F), T(0.0F));
+    __syncthreads();
+    atomicAdd(&sums, T2(T(1.0F), T(-0.5F)));
+    __syncthreads();
+    PAIR(sums);
+}
+
+KERNEL(rarer_halves)
+{
+    const half a = __ushort_as_half(out.floating(10, 5)), b = __ushort_as_half(out.floating(10, 5)), c = __ushort_as_half(out.floating(10, 5));
+
+    WHOLE(__half2ll_rn(a));
+    WHOLE(__half2uint_rn(a - a));
+    SMALL(__ull2half_ru(out.integer()));
+    rarer(out, a, b, c, __halves2half2(a, b), __halves2half2(threadIdx.x % 4 ? c : a, threadIdx.x % 2 ? a : b));
+}
+
+KERNEL(rarer_bfloats)
+{
+    const __nv_bfloat16 a = __ushort_as_bfloat16(out.floating(7, 8)), b = __ushort_as_bfloat16(out.floating(7, 8)), c = __ushort_as_bfloat16(out.floating(7, 8));
+
+    WHOLE(__bfloat162ull_rz(a));
+    WHOLE(__bfloat162short_rn(a));
+    SMALL(__int2bfloat16_rd((int)out.integer()));
+    rarer(out, a, b, c, __halves2bfloat162(a, b), __halves2bfloat162(threadIdx.x % 4 ? c : a, threadIdx.x % 2 ? a : b));
+}
